@@ -144,13 +144,15 @@ type cursor struct {
 
 func (c *cursor) settle() {
 	for c.up() {
+		continue
 	}
 	paired := c.opposite.len() > 0
 	for size := c.run.len(); c.down(); size = c.run.len() {
 		// A run that has swallowed another may not be able to go back.
 		paired = c.opposite.len() > 0 || paired && c.run.len() == size
 	}
-	for paired && c.opposite.len() == 0 && c.up() {
+	for paired && c.opposite.len() == 0 {
+		paired = c.up()
 	}
 }
 

@@ -1,6 +1,9 @@
 package lines
 
-import "bytes"
+import (
+	"bytes"
+	"math"
+)
 
 // A Range is the lines First to Last of a file, counted from 1.
 type Range struct{ First, Last int }
@@ -94,26 +97,40 @@ type version struct {
 
 // nextRegion reads the topmost edit, and all that are entangled with it.
 func nextRegion(ours, theirs *branch) (here, there version) {
-	branches := [2]*branch{ours, theirs}
-	shifts := [2]int{ours.shift, theirs.shift}
-	var last [2]*edit
-	var region span
-	for first := true; len(ours.edits)+len(theirs.edits) > 0; first = false {
-		side := 0
-		if len(ours.edits) == 0 || len(theirs.edits) > 0 && theirs.edits[0].old.start < ours.edits[0].old.start {
-			side = 1
+	start := min(ours.nextStart(), theirs.nextStart())
+	here.start, there.start = start+ours.shift, start+theirs.shift
+	var ourLast, theirLast *edit
+	end := start
+	for ours.reaches(end, theirLast) || theirs.reaches(end, ourLast) {
+		if ours.nextStart() <= theirs.nextStart() {
+			ourLast = ours.read()
+			end = max(end, ourLast.old.end)
+		} else {
+			theirLast = theirs.read()
+			end = max(end, theirLast.old.end)
 		}
-		b, rival := branches[side], last[1-side]
-		e := &b.edits[0]
-		if first {
-			region = e.old
-		} else if e.old.start > region.end && (rival == nil || !rival.couldMeet(*e)) {
-			break
-		}
-		region.end = max(region.end, e.old.end)
-		last[side], b.edits, b.shift = e, b.edits[1:], b.shift+e.growth()
 	}
-	here = version{span{region.start + shifts[0], region.end + ours.shift}, last[0] != nil}
-	there = version{span{region.start + shifts[1], region.end + theirs.shift}, last[1] != nil}
+	here.end, there.end = end+ours.shift, end+theirs.shift
+	here.edited, there.edited = ourLast != nil, theirLast != nil
 	return here, there
+}
+
+// nextStart returns the line of the base at which the next edit starts.
+func (b *branch) nextStart() int {
+	if len(b.edits) == 0 {
+		return math.MaxInt
+	}
+	return b.edits[0].old.start
+}
+
+// reaches reports whether the next edit belongs to a region that ends at the
+// given line, and in which rival is the other branch's last edit, if it has one.
+func (b *branch) reaches(end int, rival *edit) bool {
+	return b.nextStart() <= end || len(b.edits) > 0 && rival != nil && rival.couldMeet(b.edits[0])
+}
+
+func (b *branch) read() *edit {
+	e := &b.edits[0]
+	b.edits, b.shift = b.edits[1:], b.shift+e.growth()
+	return e
 }
