@@ -1,0 +1,138 @@
+package cas
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+)
+
+const (
+	// smallLayer is the size up to which copying a layer is not worth weighing.
+	smallLayer = 1 << 20
+	// maxLayers is the number of sealed layers past which some are merged.
+	maxLayers = 16
+	// maxActiveTables bounds the tables that short processes leave in the
+	// active layer, one each. Every table slows every later open.
+	maxActiveTables = 24
+	// maxActiveBytes bounds the active layer, which is checked on every open.
+	maxActiveBytes = 8 << 20
+)
+
+// Thoroughness is how much garbage [Store.Collect] may leave.
+type Thoroughness int
+
+const (
+	// Worthwhile leaves a layer alone if under a twentieth of it is garbage.
+	Worthwhile Thoroughness = iota
+	// Compact leaves no garbage, but for old versions that deltas are made against.
+	Compact
+	// Purge leaves no byte that is not live.
+	Purge
+	// Rebuild is Purge, and copies the layers that have no garbage too.
+	Rebuild
+)
+
+// Collect drops the blobs that are not live and returns their space to the
+// disk. The records change, atomically, before any blob goes; there may be any
+// number of them. If there is no room for the copy, nothing changes.
+func (s *Store) Collect(ctx context.Context, live *LiveSet, records Batch, how Thoroughness) error {
+	if err := s.prepareDir(); err != nil {
+		return err
+	}
+	due, liveCost := live.dueLayers(how)
+	// On a nearly full disk, each round frees the room for the next.
+	for first := true; first || len(due) > 0; first, records = false, nil {
+		sources := []*layer{}
+		need := int64(0)
+		if s.active != nil {
+			sources, need = append(sources, s.active), liveCost[s.active]
+		}
+		var noRoom error
+		for len(due) > 0 && noRoom == nil {
+			if noRoom = checkRoom(s.dir, roomToCopy(need+liveCost[due[0]]), LastResort); noRoom == nil {
+				sources, need, due = append(sources, due[0]), need+liveCost[due[0]], due[1:]
+			}
+		}
+		// Purging half way could leave a delta without its base.
+		if noRoom != nil && (len(sources) < 2 || how >= Purge) {
+			return noRoom
+		}
+		if err := s.rewrite(ctx, sources, live.keptIn(sources), records, rand.Text()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// roomToCopy allows for the error in a cost.
+func roomToCopy(cost int64) int64 { return cost + cost/8 }
+
+// dueLayers returns the sealed layers to copy, cheapest first, and the cost of
+// what is live in each layer.
+func (set *LiveSet) dueLayers(how Thoroughness) (due []*layer, liveCost map[*layer]int64) {
+	liveCost = make(map[*layer]int64)
+	orphaned := make(map[*layer]bool)
+	for i := range set.items {
+		it := &set.items[i]
+		if how >= Purge && it.need == asBase {
+			it.need = garbage
+		} else if how >= Purge && it.need == wanted && it.form == delta && set.needOf(*it.ref) != wanted {
+			it.form, orphaned[it.layer] = whole, true
+		}
+		if it.need != garbage {
+			liveCost[it.layer] += int64(it.cost)
+		}
+	}
+	layers := slices.SortedFunc(slices.Values(set.store.sealed), func(a, b *layer) int {
+		return cmp.Compare(liveCost[a], liveCost[b])
+	})
+	for i, l := range layers {
+		tolerated := int64(0)
+		if how == Worthwhile {
+			tolerated = set.cost[l] / 20
+		}
+		crowded := len(layers) > maxLayers && i < len(layers)-maxLayers/2
+		if how == Rebuild || orphaned[l] || crowded || set.cost[l] < smallLayer || set.cost[l]-liveCost[l] > tolerated {
+			due = append(due, l)
+		}
+	}
+	return due, liveCost
+}
+
+// Crowded reports whether the store has so many layers that [Store.Collect]
+// would speed it up.
+func (s *Store) Crowded() bool { return len(s.sealed) > maxLayers }
+
+// Tidy empties the active layer into a sealed one if it has grown enough to
+// slow an open. It drops nothing, and takes some tens of milliseconds.
+func (s *Store) Tidy(ctx context.Context) error {
+	if s.active == nil || !s.active.writable ||
+		len(s.active.db.Tables()) < maxActiveTables && s.active.bytesOnDisk() < maxActiveBytes {
+		return nil
+	}
+	if err := s.prepareDir(); err != nil {
+		return err
+	}
+	// The newest layers come along while they are small, to keep their number down.
+	sources, size := s.layers()[:1], int64(0)
+	for _, l := range s.layers()[1:] {
+		if size += l.bytesOnDisk(); size > smallLayer {
+			break
+		}
+		sources = append(sources, l)
+	}
+	inv, err := takeInventory(sources)
+	if err != nil {
+		return err
+	}
+	for _, l := range sources[1:] {
+		// Badger ends an iteration at a damaged block without a word.
+		err = errors.Join(err, l.verify())
+	}
+	if err != nil {
+		return err
+	}
+	return s.rewrite(ctx, sources, inv.items, nil, s.Epoch())
+}

@@ -1,0 +1,69 @@
+package cas
+
+import (
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// maxFrame bounds what one zstd frame may claim to hold: a full pack.
+const maxFrame = 1 << 20
+
+// Frames carry no checksum of their own, since every blob is hashed when read.
+// Coders with a dictionary are pooled apart, because a dictionary sticks.
+var (
+	encoders      = sync.Pool{New: newEncoder}
+	deltaEncoders = sync.Pool{New: newEncoder}
+	decoders      = sync.Pool{New: newDecoder}
+	deltaDecoders = sync.Pool{New: newDecoder}
+)
+
+func newEncoder() any {
+	// Packing small files together gains more than a slower level would.
+	return must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithWindowSize(maxFrame), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true)))
+}
+
+func newDecoder() any {
+	return must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxFrame)))
+}
+
+// must is for constructors that fail only on options that are wrong.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// compress appends content's frame to dst.
+func compress(dst, content []byte) []byte {
+	encoder := encoders.Get().(*zstd.Encoder)
+	defer encoders.Put(encoder)
+	return encoder.EncodeAll(content, dst)
+}
+
+func decompress(frame []byte) ([]byte, error) {
+	decoder := decoders.Get().(*zstd.Decoder)
+	defer decoders.Put(decoder)
+	return decoder.DecodeAll(frame, nil)
+}
+
+// makeDelta returns a frame that holds content, given base.
+func makeDelta(base, content []byte) ([]byte, error) {
+	encoder := deltaEncoders.Get().(*zstd.Encoder)
+	defer deltaEncoders.Put(encoder)
+	if err := encoder.ResetWithOptions(nil, zstd.WithEncoderDictRaw(0, base)); err != nil {
+		return nil, err
+	}
+	return encoder.EncodeAll(content, nil), nil
+}
+
+func applyDelta(base, delta []byte) ([]byte, error) {
+	decoder := deltaDecoders.Get().(*zstd.Decoder)
+	defer deltaDecoders.Put(decoder)
+	if err := decoder.ResetWithOptions(nil, zstd.WithDecoderDictRaw(0, base)); err != nil {
+		return nil, err
+	}
+	return decoder.DecodeAll(delta, nil)
+}

@@ -1,0 +1,207 @@
+package cas
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/zeebo/blake3"
+)
+
+// maxListDepth bounds chunk lists that are chunked themselves. Two levels
+// already describe terabytes.
+const maxListDepth = 3
+
+// stored is a blob as a layer holds it.
+type stored struct {
+	header
+	// payload may be shared with the pack cache, and must not be changed.
+	payload []byte
+}
+
+// Get returns a blob's content, checked against its ID. The caller must not
+// change it.
+func (s *Store) Get(id ID) ([]byte, error) { return s.get(id, 0) }
+
+func (s *Store) get(id ID, depth int) ([]byte, error) {
+	blob, err := s.load(id)
+	if err != nil {
+		return nil, err
+	}
+	if blob.form != chunked {
+		return s.expand(id, blob)
+	}
+	var content bytes.Buffer
+	err = s.copyChunks(&content, id, blob, depth)
+	return content.Bytes(), err
+}
+
+// Copy writes a blob's content to w, in constant memory. No byte is written
+// before it is checked, but a large blob can turn out damaged part of the way.
+func (s *Store) Copy(w io.Writer, id ID) error {
+	blob, err := s.load(id)
+	if err != nil {
+		return err
+	}
+	if blob.form == chunked {
+		return s.copyChunks(w, id, blob, 0)
+	}
+	content, err := s.expand(id, blob)
+	if err == nil {
+		_, err = w.Write(content)
+	}
+	return err
+}
+
+func (s *Store) copyChunks(w io.Writer, id ID, blob stored, depth int) error {
+	chunks, err := s.chunksOf(blob.header, depth)
+	if err != nil {
+		return err
+	}
+	hasher := blake3.New()
+	for _, chunk := range chunks {
+		content, err := s.get(chunk, maxListDepth)
+		if err != nil {
+			return err
+		}
+		if _, err := io.MultiWriter(hasher, w).Write(content); err != nil {
+			return err
+		}
+	}
+	if ID(hasher.Sum(nil)) != id {
+		return damaged("blob %.12s fails its check", id)
+	}
+	return nil
+}
+
+func (s *Store) chunksOf(h header, depth int) ([]ID, error) {
+	if depth >= maxListDepth {
+		return nil, damaged("chunk list %.12s is nested too deeply", h.ref)
+	}
+	list, err := s.get(h.ref, depth+1)
+	if err != nil {
+		return nil, err
+	}
+	if len(list)%len(ID{}) != 0 {
+		return nil, damaged("blob %.12s is not a chunk list", h.ref)
+	}
+	var chunks []ID
+	for id := range slices.Chunk(list, len(ID{})) {
+		chunks = append(chunks, ID(id))
+	}
+	return chunks, nil
+}
+
+// expand returns the checked content of a blob that is not chunked.
+func (s *Store) expand(id ID, blob stored) ([]byte, error) {
+	content := blob.payload
+	if blob.form == delta {
+		base, err := s.load(blob.ref)
+		if err != nil {
+			return nil, err
+		}
+		// The base needs no check of its own: the result's covers it.
+		if content, err = applyDelta(base.payload, blob.payload); err != nil {
+			return nil, damaged("blob %.12s: %w", id, err)
+		}
+	}
+	if Sum(content) != id {
+		return nil, damaged("blob %.12s fails its check", id)
+	}
+	return content, nil
+}
+
+// load returns a blob that must be there, unchecked.
+func (s *Store) load(id ID) (stored, error) {
+	blob, found, err := s.find(id)
+	if err == nil && !found {
+		err = damaged("blob %.12s is missing", id)
+	}
+	return blob, err
+}
+
+func (s *Store) find(id ID) (blob stored, found bool, err error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	key := blobKey(id)
+	for _, l := range s.layers() {
+		found, err := l.view(key, func(value []byte) error {
+			e, err := decodeEntry(value)
+			if err == nil {
+				blob.header = e.header
+				blob.payload, err = s.payload(l, e)
+			}
+			if err != nil {
+				return damaged("blob %.12s in %s cannot be read", id, l)
+			}
+			return nil
+		})
+		if found || err != nil {
+			return blob, true, err
+		}
+	}
+	return stored{}, false, nil
+}
+
+func (s *Store) payload(l *layer, e entry) ([]byte, error) {
+	switch {
+	case e.pack != 0:
+		pack, err := s.packs.get(l, e.pack)
+		if end := e.offset + e.length; err == nil && end <= len(pack) {
+			return pack[e.offset:end:end], nil
+		}
+		return nil, ErrDamaged
+	case e.form == whole:
+		return decompress(e.inline)
+	default:
+		return bytes.Clone(e.inline), nil
+	}
+}
+
+// packCache holds the packs that were last read, since neighbours in a
+// directory are neighbours in a pack.
+type packCache struct {
+	mu    sync.Mutex
+	packs []cachedPack // most recent last
+}
+
+type cachedPack struct {
+	layer  *layer
+	number int
+	read   func() ([]byte, error)
+}
+
+const cachedPacks = 32
+
+func (c *packCache) get(l *layer, number int) ([]byte, error) {
+	c.mu.Lock()
+	pack := cachedPack{layer: l, number: number}
+	if i := slices.IndexFunc(c.packs, func(p cachedPack) bool { return p.layer == l && p.number == number }); i >= 0 {
+		pack = c.packs[i]
+		c.packs = slices.Delete(c.packs, i, i+1)
+	} else {
+		pack.read = sync.OnceValues(func() (content []byte, err error) {
+			_, err = l.view(packKey(number), func(frame []byte) error {
+				content, err = decompress(frame)
+				return err
+			})
+			return content, err
+		})
+	}
+	if len(c.packs) == cachedPacks {
+		c.packs = slices.Delete(c.packs, 0, 1)
+	}
+	c.packs = append(c.packs, pack)
+	c.mu.Unlock()
+	return pack.read()
+}
+
+func (c *packCache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.packs = nil
+}
+
+// DropCaches makes the next reads come from the disk.
+func (s *Store) DropCaches() { s.packs.clear() }

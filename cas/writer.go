@@ -1,0 +1,237 @@
+package cas
+
+import (
+	"bytes"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// spillSize is the most that a write adds to the active layer. A larger one
+	// becomes a sealed layer, which is faster and smaller but costs some syncs.
+	spillSize = 2 << 20
+	// minDelta is the size below which naming a base costs more than it saves.
+	minDelta = 256
+)
+
+// Writer gathers blobs for one commit. Its Put methods are safe for concurrent
+// use. Nothing is durable, or can be read, before [Writer.Commit].
+type Writer struct {
+	store   *Store
+	reserve Reserve
+
+	mu      sync.Mutex
+	claimed map[ID]struct{}
+	pending []pendingBlob
+	size    int
+	bulk    *builder
+	written int64
+}
+
+type pendingBlob struct {
+	id ID
+	stored
+	like ID
+	// heals is set if the store has a damaged copy.
+	heals bool
+}
+
+// NewWriter starts a write that will leave the reserve free. It ends with
+// [Writer.Commit] or [Writer.Discard].
+func (s *Store) NewWriter(reserve Reserve) *Writer {
+	return &Writer{store: s, reserve: reserve, claimed: make(map[ID]struct{})}
+}
+
+// Put adds a blob, unless the store has it and it reads back right. If like
+// names an earlier version of the content, only the difference may be stored.
+// Put does not keep content.
+func (w *Writer) Put(content []byte, like ID) (ID, error) {
+	if len(content) > maxChunk {
+		id, _, err := w.PutStream(bytes.NewReader(content))
+		return id, err
+	}
+	id := Sum(content)
+	return id, w.put(pendingBlob{id: id, like: like, stored: stored{header{form: whole, size: int64(len(content))}, content}})
+}
+
+func (w *Writer) put(blob pendingBlob) error {
+	w.mu.Lock()
+	_, claimed := w.claimed[blob.id]
+	w.claimed[blob.id] = struct{}{}
+	w.mu.Unlock()
+	if claimed {
+		return nil
+	}
+	old, found, err := w.store.find(blob.id)
+	if found && err == nil && w.store.holds(old, blob) {
+		return nil
+	}
+	blob.heals = found
+	return w.add(blob)
+}
+
+// holds reports whether old reads back as blob. The chunks of a chunked blob
+// have just been put, so there the same list is proof enough.
+func (s *Store) holds(old stored, blob pendingBlob) bool {
+	if old.form == chunked || blob.form == chunked {
+		return old.header == blob.header
+	}
+	if old.form == whole {
+		return bytes.Equal(old.payload, blob.payload)
+	}
+	_, err := s.expand(blob.id, old)
+	return err == nil
+}
+
+func (w *Writer) add(blob pendingBlob) error {
+	w.mu.Lock()
+	w.written += int64(len(blob.payload))
+	// A healed copy must be found first, and only the active layer promises that.
+	if bulk := w.bulk; bulk != nil && !(blob.heals && w.store.inActive(blob.id)) {
+		w.mu.Unlock()
+		return bulk.add(blob.id, blob.stored)
+	}
+	defer w.mu.Unlock()
+	blob.payload = bytes.Clone(blob.payload)
+	w.pending = append(w.pending, blob)
+	if w.size += len(blob.payload) + 100; w.size < spillSize || w.bulk != nil {
+		return nil
+	}
+	return w.spill()
+}
+
+func (s *Store) inActive(id ID) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.active == nil {
+		return false
+	}
+	found, _ := s.active.view(blobKey(id), func([]byte) error { return nil })
+	return found
+}
+
+func (w *Writer) spill() (err error) {
+	if w.bulk, err = w.store.newBuilder(w.reserve); err != nil {
+		return err
+	}
+	w.pending = slices.DeleteFunc(w.pending, func(blob pendingBlob) bool {
+		if err != nil || blob.heals {
+			return false
+		}
+		err = w.bulk.add(blob.id, blob.stored)
+		return true
+	})
+	return err
+}
+
+// Written is how many bytes of new content the writer has taken.
+func (w *Writer) Written() int64 { return w.written }
+
+// Commit makes the blobs durable, and then the records, all or none: a record
+// never outlives a crash without the blobs that it names.
+func (w *Writer) Commit(records Batch) (err error) {
+	defer func() { err = errors.Join(err, w.Discard()) }()
+	if len(records) == 0 && len(w.pending) == 0 && w.bulk == nil {
+		return nil
+	}
+	s := w.store
+	if err := s.prepareActive(); err != nil {
+		return err
+	}
+	if w.bulk != nil {
+		s.step("commit.seal")
+		sealed, err := w.bulk.finish()
+		if err != nil {
+			return err
+		}
+		w.bulk = nil
+		s.step("commit.switch")
+		if err := s.switchTo(s.Epoch(), append(slices.Clone(s.sealed), sealed), s.active); err != nil {
+			return errors.Join(err, sealed.close())
+		}
+	}
+
+	blobs, last := w.encodePending(), records.pairs()
+	size := 0
+	for _, p := range slices.Concat(blobs, last) {
+		size += p.size()
+	}
+	if size <= maxCommit {
+		blobs, last = nil, append(last, blobs...)
+	}
+	if err := s.active.commitAll(blobs, w.reserve); err != nil || len(last) == 0 {
+		return err
+	}
+	s.step("commit.records")
+	return s.active.commit(last, w.reserve)
+}
+
+// Discard drops what was put since the last commit. The writer can then be
+// used again.
+func (w *Writer) Discard() (err error) {
+	if w.bulk != nil {
+		err = w.bulk.discard()
+	}
+	clear(w.claimed)
+	w.pending, w.size, w.bulk = nil, 0, nil
+	return err
+}
+
+func (w *Writer) encodePending() []pair {
+	pairs := make([]pair, len(w.pending))
+	var group errgroup.Group
+	workers := min(runtime.GOMAXPROCS(0), 1+len(pairs)/8)
+	for worker := range workers {
+		group.Go(func() error {
+			for i := worker; i < len(pairs); i += workers {
+				pairs[i] = pair{blobKey(w.pending[i].id), w.store.inlineEntry(w.pending[i]).encode()}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return pairs
+}
+
+// inlineEntry picks a blob's form for the active layer. A delta's base is
+// always whole, so no read takes more than two lookups. Deltas grow as a file
+// drifts from its base, until one is not worth it and becomes the next base.
+func (s *Store) inlineEntry(blob pendingBlob) entry {
+	if blob.form == chunked {
+		return entry{header: blob.header}
+	}
+	var small entry
+	if !blob.like.IsZero() && !blob.heals && len(blob.payload) >= minDelta {
+		small = s.deltaEntry(blob)
+	}
+	if small.form == delta && len(small.inline) < len(blob.payload)/16 {
+		return small
+	}
+	plain := entry{header: blob.header, inline: compress(nil, blob.payload)}
+	if small.form == delta && len(small.inline) < len(plain.inline)/2 {
+		return small
+	}
+	return plain
+}
+
+// deltaEntry returns the zero entry if there is no sound base.
+func (s *Store) deltaEntry(blob pendingBlob) entry {
+	baseID := blob.like
+	base, err := s.load(baseID)
+	if err == nil && base.form == delta {
+		baseID = base.ref
+		base, err = s.load(baseID)
+	}
+	if err != nil || base.form != whole || len(base.payload) < minDelta || Sum(base.payload) != baseID {
+		return entry{}
+	}
+	frame, err := makeDelta(base.payload, blob.payload)
+	if err != nil {
+		return entry{}
+	}
+	return entry{header: header{form: delta, size: blob.size, ref: baseID}, inline: frame}
+}
