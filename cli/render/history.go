@@ -1,0 +1,210 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/undo-engine/undo/turnlog"
+)
+
+// Log lays out turns as a table, with the person's own edits between them.
+func (v View) Log(r turnlog.LogResult) Page {
+	var p Page
+	if len(r.Turns) == 0 {
+		p.Addf("No turns to list in %s.", Path(r.Root))
+		return p
+	}
+	rows := [][]Line{Cells(Dim.Text("TURN"), Dim.Text("REF"), Dim.Text("AGE"), Span{}, Dim.Text("FILES"), Dim.Text("LABEL"))}
+	for _, t := range r.Turns {
+		if Author(t) != "" {
+			rows[0][3] = Line{Dim.Text("SESSION")}
+		}
+		// A placeholder makes the table pad up to the label, which is cut to fit afterwards.
+		rows = append(rows, []Line{
+			{Yellow.Textf("%d", t.Number)}, {Plain.Text(t.Ref)}, {Plain.Text(Age(t.Began))},
+			{Cyan.Text(Author(t))}, Tally(t.Counts), {Plain.Text(" ")},
+		})
+	}
+	var table Page
+	table.AddTable("", rows)
+
+	p.Addf("Turns in %s", Path(r.Root))
+	p.Add(table[0]...)
+	for i, t := range r.Turns {
+		line := table[i+1]
+		line = append(line[:len(line)-1], Marks(t)...)
+		p.Add(append(line, Plain.Text(cmp.Or(v.label(t, line.Width()), "("+t.Kind+")")))...)
+		for _, file := range t.Files {
+			p.Add(Plain.Text("      "), Status(file), Plain.Text(" "), Name(file))
+		}
+		if more := t.Counts.Total() - len(t.Files); len(t.Files) > 0 && more > 0 {
+			p.Add(Dim.Textf("      and %s more", number(more)))
+		}
+		if t.Edits.Total() > 0 {
+			p.Add(Dim.Textf("      your own edits: %s", countsInWords(t.Edits)))
+		}
+	}
+	return p
+}
+
+// Author names a turn's agent and session briefly.
+func Author(t turnlog.Turn) string {
+	if t.Agent == "" {
+		return Summary(t.Session, 18)
+	}
+	return strings.TrimSpace(Summary(t.Agent, 10) + " " + Summary(t.Session, 9))
+}
+
+// Marks returns what sets a turn apart, each followed by a space.
+func Marks(t turnlog.Turn) Line {
+	var line Line
+	mark := func(applies bool, style Style, text string) {
+		if applies {
+			line = append(line, style.Text("["+text+"]"), Plain.Text(" "))
+		}
+	}
+	for _, tag := range t.Tags {
+		mark(true, Green, "tag "+tag)
+	}
+	mark(t.Open, Yellow, "open")
+	mark(t.Partial, Red, "cut short")
+	mark(t.Undone, Dim, "undone")
+	mark(t.RevertedBy != 0, Dim, "reverted by "+strconv.Itoa(t.RevertedBy))
+	mark(t.Unsure > 0, Yellow, number(t.Unsure)+" unsure")
+	return line
+}
+
+// Show lays out one turn and all its changes.
+func (v View) Show(r turnlog.ShowResult) Page {
+	t := r.Turn
+	var p Page
+	p.Add(append(Marks(t), Bold.Textf("Turn %d", t.Number), Plain.Textf(" in %s", Path(r.Root)))...)
+	var facts facts
+	facts.add("Kind", t.Kind)
+	facts.add("Began", t.Began.Local().Format(time.DateTime)+" ("+Age(t.Began)+")")
+	facts.add("Agent", t.Agent)
+	facts.add("Session", t.Session)
+	facts.add("Key", t.Key)
+	if len(t.Reverts) > 0 {
+		facts.add("Took back", turnList(t.Reverts))
+	}
+	facts.add("Files", countsInWords(t.Counts))
+	p.AddTable("", facts)
+	if t.Label != "" {
+		p.Add()
+		p.AddText(Plain, "    "+strings.ReplaceAll(strings.TrimSpace(t.Label), "\n", "\n    "))
+	}
+
+	var rows [][]Line
+	for _, c := range r.Changes {
+		name := Line{Name(c.FileChange)}
+		if call := strings.TrimSpace(c.Tool + " " + c.Call); call != "" {
+			name = append(name, Dim.Text("  by "+call))
+		}
+		if c.Outside {
+			name = append(name, Yellow.Text("  [outside]"))
+		}
+		if c.Unsure {
+			name = append(name, Yellow.Text("  [unsure]"))
+		}
+		rows = append(rows, []Line{{Plain.Text(c.ID)}, {Status(c.FileChange)}, name})
+	}
+	if len(rows) > 0 {
+		p.Add()
+		p.AddTable("  ", rows)
+	}
+	if len(r.Edits) > 0 {
+		p.Add()
+		p.Addf("Your own edits before it, which are no part of it:")
+		v.changes(&p, r.Edits)
+	}
+	return p
+}
+
+// Status lays out the state of a workspace.
+func (v View) Status(r turnlog.StatusResult) Page {
+	describe := func(t turnlog.Turn) string {
+		text := fmt.Sprintf("turn %d, %s", t.Number, Age(t.Began))
+		if author := Author(t); author != "" {
+			text += ", " + author
+		}
+		return strings.TrimSuffix(text+": "+v.label(t, len(text)+len("Workspace  : ")), ": ")
+	}
+	var facts facts
+	facts.add("Workspace", Path(r.Root))
+	if r.StoreBytes > 0 {
+		facts.add("Store", Path(r.Store)+" ("+size(r.StoreBytes)+")")
+	}
+	if r.Head != nil {
+		facts.add("Head", describe(*r.Head))
+	}
+	for _, t := range r.Open {
+		facts.add("Open", describe(t))
+	}
+	facts.add("Resident", describeResident(r.Resident))
+	facts.add("Busy", r.Busy)
+	scanned := r.Busy == "" && (r.Head != nil || r.Coverage.Files > 0)
+	if scanned {
+		facts.add("Covered", covered(r.Coverage))
+	}
+
+	var p Page
+	p.AddTable("", facts)
+	v.uncoveredList(&p, r.Coverage)
+	switch {
+	case r.Busy != "":
+	case r.Head == nil:
+		p.Add()
+		v.suggest(&p, "Nothing is recorded yet. To start", "snapshot")
+	case len(r.Changes) == 0:
+		p.Add()
+		p.Addf("No changes since the latest turn.")
+	default:
+		p.Add()
+		p.Add(Bold.Text("Not recorded yet:"))
+		v.changes(&p, r.Changes)
+		v.suggest(&p, "To keep them", "snapshot")
+		v.suggest(&p, "To take them back", "checkout turn")
+	}
+	return p
+}
+
+func (v View) uncoveredList(p *Page, c turnlog.Coverage) {
+	if c.NotCoveredTotal == 0 {
+		return
+	}
+	p.Add()
+	p.Add(Yellow.Text("Not covered"), Plain.Text(", so no restore brings these back:"))
+	shown := v.shown(len(c.NotCovered))
+	var rows [][]Line
+	for _, u := range c.NotCovered[:shown] {
+		rows = append(rows, Cells(Dim.Text(u.Reason), Plain.Text(Path(u.Path))))
+	}
+	p.AddTable("  ", rows)
+	if more := c.NotCoveredTotal - shown; more > 0 {
+		p.Add(Dim.Textf("  and %s more", number(more)))
+	}
+}
+
+func describeResident(r *turnlog.Resident) string {
+	switch {
+	case r == nil:
+		return "not running"
+	case r.Polling != "":
+		return fmt.Sprintf("process %d, checking every file each time: %s", r.PID, r.Polling)
+	}
+	return fmt.Sprintf("process %d, started %s, watching %s", r.PID, Age(r.Since), Count(r.Watches, "folder"))
+}
+
+// facts is a table of names and values.
+type facts [][]Line
+
+// add appends a fact, unless its value is empty.
+func (f *facts) add(name, value string) {
+	if value != "" {
+		*f = append(*f, Cells(Dim.Text(name), Plain.Text(value)))
+	}
+}

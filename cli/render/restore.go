@@ -1,0 +1,277 @@
+package render
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/undo-engine/undo/turnlog"
+)
+
+// Restore is a checkout, revert or redo, as it was asked for and as it went.
+type Restore struct {
+	turnlog.RestoreResult
+	// Checkout and Redo are both false for a revert.
+	Checkout, Redo bool
+	// Ref, Session and Paths are those of the request.
+	Ref     string
+	Session string
+	Paths   []string
+}
+
+// Writes is the number of paths that the restore changed, or would change.
+func (r Restore) Writes() int {
+	n := 0
+	for _, file := range r.Files {
+		if file.Action.Wrote() {
+			n++
+		}
+	}
+	return n
+}
+
+// Needing returns the paths that the named option would include.
+func (r Restore) Needing(option string) []string {
+	return r.pathsWhere(func(f turnlog.RestoredFile) bool { return f.Needs == option })
+}
+
+func (r Restore) pathsWhere(keep func(turnlog.RestoredFile) bool) []string {
+	var paths []string
+	for _, file := range r.Files {
+		if keep(file) {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}
+
+// Restore lays out what a restore did, or would do, and the ways on from there.
+func (v View) Restore(r Restore) Page {
+	p := v.Plan(r)
+	v.advise(&p, r)
+	switch {
+	case r.DryRun:
+		p.Add(Dim.Text("Nothing was changed."))
+	case r.Redo:
+		// Another redo would go further back, not return here.
+		if r.Writes() > 0 && r.Turn != nil {
+			v.suggest(&p, "To take this back", "revert "+strconv.Itoa(r.Turn.Number))
+		}
+	case r.Writes() > 0 || r.Checkout && len(r.Paths) == 0 && r.Turn != nil:
+		v.suggest(&p, "To take this back", "redo")
+	}
+	return p
+}
+
+// Plan lays out a restore without advice, for when a question follows.
+func (v View) Plan(r Restore) Page {
+	var p Page
+	p.Add(Bold.Text(r.heading()), Plain.Textf(" in %s", Path(r.Root)))
+	if len(r.Targets) == 1 && !r.Checkout {
+		t := r.Targets[0]
+		about := strings.TrimPrefix(Author(t)+", "+Age(t.Began), ", ")
+		p.Add(Dim.Text(strings.TrimSuffix("  "+about+": "+v.label(t, len(about)+4), ": ")))
+	}
+	v.restoredFiles(&p, r)
+	p.Add(r.summary()...)
+	for _, work := range r.TookBack {
+		whose := "your own edits"
+		if work.Session != "" {
+			whose = "the work of session " + work.Session
+		}
+		names := make([]string, len(work.Paths))
+		for i, path := range work.Paths {
+			names[i] = Path(path)
+		}
+		p.Add(Yellow.Textf("This includes %s: ", whose), Plain.Text(v.brief(names, len(names))))
+	}
+	v.notCovered(&p, r.NotCovered, r.NotCoveredTotal)
+	return p
+}
+
+func (r Restore) heading() string {
+	verb, subject := r.tense("Went back to ", "Would go back to "), r.Ref
+	switch {
+	case r.Checkout && len(r.Paths) > 0:
+		verb = r.tense("Restored paths from ", "Would restore paths from ")
+	case r.Checkout:
+	case len(r.Targets) == 0:
+		return "Nothing to take back"
+	default:
+		verb = r.tense("Took back ", "Would take back ")
+		if r.Incomplete && r.Writes() == 0 {
+			verb = r.tense("Could not take back ", "Cannot take back ")
+		} else if r.Incomplete || len(r.Paths) > 0 {
+			verb += "part of "
+		}
+		numbers := make([]int, len(r.Targets))
+		for i, t := range r.Targets {
+			numbers[i] = t.Number
+		}
+		slices.Sort(numbers)
+		if subject = turnList(numbers); isChange(r.Ref) {
+			subject = "change " + r.Ref
+		}
+	}
+	if _, err := strconv.Atoi(subject); err == nil {
+		subject = "turn " + subject
+	}
+	return verb + subject
+}
+
+func (r Restore) tense(done, planned string) string {
+	if r.DryRun {
+		return planned
+	}
+	return done
+}
+
+// restoredFiles lists what was written, which may be cut short, and then all
+// that was left alone, where the eye lands. Only skips are ever left off that.
+func (v View) restoredFiles(p *Page, r Restore) {
+	var written, skipped, troubled []turnlog.RestoredFile
+	for _, file := range r.Files {
+		switch {
+		case file.Action.Wrote():
+			written = append(written, file)
+		case file.Action == turnlog.Skipped:
+			skipped = append(skipped, file)
+		default:
+			troubled = append(troubled, file)
+		}
+	}
+	list := func(files []turnlog.RestoredFile, shown int) {
+		for _, file := range files[:shown] {
+			p.Add(r.fileLine(file)...)
+		}
+		var rest []string
+		for _, file := range files[shown:] {
+			rest = append(rest, file.Path)
+		}
+		addRest(p, rest)
+	}
+	list(written, v.shown(len(written)))
+	list(skipped, v.shown(len(skipped)))
+	list(troubled, len(troubled))
+}
+
+func (r Restore) fileLine(file turnlog.RestoredFile) Line {
+	style, word := Red, string(file.Action)
+	switch file.Action {
+	case turnlog.Restored:
+		style, word = Green, r.tense(word, "restore")
+	case turnlog.Merged:
+		style, word = Green, r.tense(word, "merge")
+	case turnlog.Deleted:
+		style, word = Yellow, r.tense(word, "delete")
+	case turnlog.Skipped:
+		style, word = Yellow, r.tense(word, "skip")
+	}
+	if file.Dir {
+		file.Path += "/"
+	}
+	line := Line{Plain.Text("  "), style.Textf("%-8s", word), Plain.Text("  " + Path(file.Path))}
+	if file.Reason != "" {
+		line = append(line, Plain.Text(": "+file.Reason))
+	}
+	if tally := LineTally(file.LineCounts); len(tally) > 0 {
+		line = append(append(line, Plain.Text("  ")), tally...)
+	}
+	return line
+}
+
+func (r Restore) summary() Line {
+	if len(r.Files) == 0 {
+		return Line{Plain.Text(r.tense("No file needed changing.", "No file needs changing."))}
+	}
+	n := map[turnlog.Action]int{}
+	for _, file := range r.Files {
+		n[file.Action]++
+	}
+	text := amounts(
+		amount{n[turnlog.Restored], r.tense("restored", "to restore")},
+		amount{n[turnlog.Merged], r.tense("merged with later edits", "to merge with later edits")},
+		amount{n[turnlog.Deleted], r.tense("deleted", "to delete")},
+		amount{n[turnlog.Skipped], r.tense("skipped", "to skip")},
+		amount{n[turnlog.Conflict], "in conflict"},
+		amount{n[turnlog.Failed], r.tense("failed", "bound to fail")},
+	) + "."
+	if r.Incomplete {
+		return Line{Plain.Text(text + " "), Red.Text(r.tense("Some files were left as they are.", "Some files would be left as they are."))}
+	}
+	return Line{Plain.Text(text)}
+}
+
+// advise suggests the commands that finish a partial restore. They name the
+// turn by number, since "turn" now means the restore itself.
+func (v View) advise(p *Page, r Restore) {
+	failed := r.pathsWhere(func(f turnlog.RestoredFile) bool { return f.Action == turnlog.Failed })
+	if r.Checkout || len(r.Targets) == 0 {
+		if len(failed) > 0 && !r.DryRun {
+			v.suggest(p, "To try again, mend the cause and repeat the checkout after", "redo")
+		}
+		return
+	}
+	revert := "revert " + r.numberedRef()
+	if r.Session != "" {
+		revert += " --session " + Shell(r.Session)
+	}
+	if paths := r.Needing("force"); len(paths) > 0 {
+		// Without paths, --force would also drop the later edits that were just merged.
+		v.suggest(p, "To overwrite the later edits", revert+" --force"+cmp.Or(v.pathArguments(r.Root, paths), " -- PATH..."))
+	}
+	offer := func(purpose, option string, paths []string) {
+		if len(paths) > 0 {
+			v.suggest(p, purpose, revert+option+cmp.Or(v.pathArguments(r.Root, paths), v.allPathArguments(r.Root, r.Paths)))
+		}
+	}
+	offer("To include what may be somebody else's", " --unsure", r.Needing("unsure"))
+	offer("To include files outside the workspace", " --outside", r.Needing("outside"))
+	if !r.DryRun {
+		offer("To try again after mending the cause", "", failed)
+	}
+}
+
+func (r Restore) numberedRef() string {
+	oldest := strconv.Itoa(r.Targets[len(r.Targets)-1].Number)
+	switch {
+	case isChange(r.Ref):
+		return r.Ref
+	case strings.HasSuffix(r.Ref, ".."):
+		return oldest + ".."
+	}
+	return oldest
+}
+
+func isChange(ref string) bool {
+	turn, change, _ := strings.Cut(ref, ".")
+	return turn != "" && change != "" && strings.Trim(turn+change, "0123456789") == ""
+}
+
+// pathArguments is allPathArguments, or empty if there are too many to read.
+func (v View) pathArguments(root string, paths []string) string {
+	if len(paths) > briefLimit {
+		return ""
+	}
+	return v.allPathArguments(root, paths)
+}
+
+// allPathArguments returns " -- PATH..." as the reader would type it.
+func (v View) allPathArguments(root string, paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	typed := make([]string, len(paths))
+	for i, path := range paths {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(root, path)
+		}
+		typed[i] = path
+		if rel, err := filepath.Rel(v.Dir, path); err == nil && len(rel) < len(path) {
+			typed[i] = rel
+		}
+	}
+	return " -- " + Shell(typed...)
+}

@@ -1,0 +1,118 @@
+package render
+
+import (
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/rivo/uniseg"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Escape spells out control characters, bidi controls and invalid bytes the
+// way a Go string does. All scripts stay readable.
+func Escape(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, invisible) {
+		return text
+	}
+	var b strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		char := text[:size]
+		if invisible(r) || r == utf8.RuneError && size == 1 {
+			char = strings.Trim(strconv.Quote(char), `"`)
+		}
+		b.WriteString(char)
+		text = text[size:]
+	}
+	return b.String()
+}
+
+// invisible spares the two joiners, which emoji and Persian words need.
+func invisible(r rune) bool { return !unicode.IsGraphic(r) && r != '\u200c' && r != '\u200d' }
+
+// Path returns a path as it is listed. It is quoted if it would otherwise look
+// like another.
+func Path(path string) string {
+	if Escape(path) != path || strings.TrimSpace(path) != path || strings.HasPrefix(path, `"`) {
+		return strconv.Quote(path)
+	}
+	return path
+}
+
+// Shell joins words into a command line that can be pasted into a shell.
+func Shell(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		var err error
+		if quoted[i], err = syntax.Quote(word, syntax.LangBash); err != nil {
+			quoted[i] = strconv.Quote(word) // it holds a NUL, which no shell can pass
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Summary fits text of any length on one line of at most width columns.
+func Summary(text string, width int) string {
+	var words strings.Builder
+	for word := range strings.FieldsSeq(text) {
+		words.WriteString(" " + word)
+		if words.Len() > width*32 { // more than any real line holds
+			break
+		}
+	}
+	line := Escape(strings.TrimPrefix(words.String(), " "))
+	fits, used := 0, 0
+	for chars := uniseg.NewGraphemes(line); chars.Next(); {
+		if used += chars.Width(); used > width {
+			return line[:fits] + "…"
+		} else if used < width {
+			_, fits = chars.Positions()
+		}
+	}
+	return line
+}
+
+// Count returns "1 file" or "1,200 files".
+func Count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+func number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
+
+// Age says briefly how long ago something was.
+func Age(then time.Time) string {
+	return humanize.CustomRelTime(then, time.Now(), "ago", "ahead", []humanize.RelTimeMagnitude{
+		{D: time.Second, Format: "now", DivBy: time.Second},
+		{D: time.Minute, Format: "%ds %s", DivBy: time.Second},
+		{D: time.Hour, Format: "%dm %s", DivBy: time.Minute},
+		{D: 2 * humanize.Day, Format: "%dh %s", DivBy: time.Hour},
+		{D: humanize.LongTime, Format: "%dd %s", DivBy: humanize.Day},
+	})
+}
+
+// turnList returns "turn 4" or "turns 4, 6 and 7", and a span for many.
+func turnList(numbers []int) string {
+	names := make([]string, len(numbers))
+	for i, n := range numbers {
+		names[i] = strconv.Itoa(n)
+	}
+	switch last := len(names) - 1; {
+	case last < 0:
+		return "no turn"
+	case last == 0:
+		return "turn " + names[0]
+	case last < 5:
+		return "turns " + strings.Join(names[:last], ", ") + " and " + names[last]
+	default:
+		return Count(len(names), "turn") + " from " + names[0] + " to " + names[last]
+	}
+}

@@ -1,0 +1,123 @@
+package render
+
+import (
+	"strings"
+
+	"github.com/undo-engine/undo/turnlog"
+	"github.com/undo-engine/undo/turnlog/workspace"
+)
+
+// GC lays out a garbage collection.
+func (View) GC(r turnlog.GCResult) Page {
+	var p Page
+	if r.DryRun {
+		p.Addf("Would remove %s and keep %s in %s", Count(r.Removed, "turn"), number(r.Kept), Path(r.Root))
+		p.Addf("The store would go from %s to about %s. Nothing was changed.", size(r.BytesBefore), size(r.BytesAfter))
+		return p
+	}
+	p.Addf("Removed %s and kept %s in %s", Count(r.Removed, "turn"), number(r.Kept), Path(r.Root))
+	p.Addf("The store went from %s to %s.", size(r.BytesBefore), size(r.BytesAfter))
+	return p
+}
+
+// Forgot lays out the paths that were removed from history.
+func (View) Forgot(r turnlog.ForgetResult) Page {
+	var p Page
+	p.Addf("Removed from %s in %s:", Count(r.Turns, "turn"), Path(r.Root))
+	for _, path := range r.Paths {
+		p.Addf("  %s", Path(path))
+	}
+	p.Addf("The files themselves are untouched, and are not covered from now on.")
+	return p
+}
+
+// Fsck lays out a check of the store, with every fault.
+func (v View) Fsck(r turnlog.FsckResult) Page {
+	var p Page
+	p.Addf("Checked %s and %s of %s", Count(r.Turns, "turn"), Count(r.Blobs, "object"), Path(r.Root))
+	for _, d := range r.Damage {
+		state := Red.Text("damaged")
+		if d.Healed {
+			state = Green.Text("healed ")
+		}
+		text := d.Problem
+		if d.Path != "" {
+			text = Path(d.Path) + ": " + text
+		}
+		if len(d.Turns) > 0 {
+			text += " (" + turnList(d.Turns) + ")"
+		}
+		p.Add(Plain.Text("  "), state, Plain.Text("  "+text))
+	}
+	switch {
+	case len(r.Damage) == 0:
+		p.Addf("The store is whole.")
+	case r.Repaired:
+		p.Addf("The store is repaired, and records again.")
+	default:
+		v.suggest(&p, "To heal what can be healed", "fsck --repair")
+	}
+	if r.SetAside != "" {
+		p.Addf("The damaged store files are in %s", Path(r.SetAside))
+	}
+	return p
+}
+
+// Workspaces is every workspace that has a store.
+type Workspaces struct {
+	Workspaces []workspace.Listing `json:"workspaces"`
+}
+
+// Workspaces lays out the workspaces with the sizes of their stores.
+func (View) Workspaces(r Workspaces) Page {
+	var p Page
+	if len(r.Workspaces) == 0 {
+		p.Addf("No workspace has a history yet.")
+		return p
+	}
+	rows := [][]Line{Cells(Dim.Text("SIZE"), Dim.Text("USED"), Dim.Text("WORKSPACE"))}
+	missing := false
+	for _, w := range r.Workspaces {
+		row := Cells(Plain.Text(size(w.Bytes)), Plain.Text(Age(w.LastUsed)), Plain.Text(Path(w.Root)))
+		if w.Root == "" {
+			row[2] = Line{Plain.Text("unknown, stored in " + Path(w.Store))}
+		} else if w.Missing {
+			row[2], missing = append(row[2], Yellow.Text(" [missing]")), true
+		}
+		rows = append(rows, row)
+	}
+	p.AddTable("", rows)
+	if missing {
+		plain := View{Undo: "undo"}
+		plain.suggest(&p, "To bring back a deleted folder", "-C DIR checkout turn")
+		plain.suggest(&p, "To follow a moved folder", "workspaces attach OLD NEW")
+		plain.suggest(&p, "To drop a history", "workspaces remove DIR")
+	}
+	return p
+}
+
+// Failure lays out an error with its next step.
+func Failure(e *turnlog.Error) Page {
+	p := prefixed(Red.Text("undo:"), e.Message)
+	return append(p, prefixed(Cyan.Text("hint:"), e.Hint)...)
+}
+
+// Warnings lays out the warnings of a result.
+func Warnings(warnings []string) Page {
+	var p Page
+	for _, warning := range warnings {
+		p = append(p, prefixed(Yellow.Text("warning:"), warning)...)
+	}
+	return p
+}
+
+// prefixed indents all lines of a message but the first, so that a name with a
+// newline in it cannot pass for a message of its own.
+func prefixed(prefix Span, message string) Page {
+	var p Page
+	for line := range strings.Lines(message) {
+		p.Add(prefix, Plain.Text(" "+strings.TrimSuffix(line, "\n")))
+		prefix = Plain.Text(strings.Repeat(" ", len(prefix.text)))
+	}
+	return p
+}
