@@ -36,3 +36,5 @@ require (
 	google.golang.org/protobuf v1.36.7 // indirect
 	mvdan.cc/sh/v3 v3.14.1 // indirect
 )
+
+ignore ./dsh/node_modules
