@@ -2,7 +2,7 @@ package gitrepo
 
 import (
 	"cmp"
-	"crypto/sha1" //nolint:gosec // only its size is used
+	"crypto/sha1"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -52,15 +52,15 @@ func (l *configLoader) loadAll() error {
 	}
 	xdg := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), l.expand("~/.config"))
 	if xdg != "" {
-		l.excludesFile = filepath.Join(xdg, "git", "ignore")
+		l.excludesFile = reachable(filepath.Join(xdg, "git", "ignore"))
 	}
 	if global, set := os.LookupEnv("GIT_CONFIG_GLOBAL"); set {
 		files = append(files, global)
 	} else {
 		if xdg != "" {
-			files = append(files, filepath.Join(xdg, "git", "config"))
+			files = append(files, reachable(filepath.Join(xdg, "git", "config")))
 		}
-		files = append(files, l.expand("~/.gitconfig"))
+		files = append(files, reachable(l.expand("~/.gitconfig")))
 	}
 	if l.dirs.found() {
 		files = append(files, filepath.Join(l.dirs.common, "config"))

@@ -59,17 +59,20 @@ func readSettings(path string) ([]byte, error) {
 		return nil, nil
 	}
 	text, err := readFile(path, maxSettingsSize)
-	if errors.Is(err, fs.ErrPermission) {
-		// After su, $HOME may be a directory that this user cannot enter.
-		// Nothing says that the file exists, and git goes on without it.
-		if _, statErr := os.Lstat(path); statErr != nil {
-			return nil, nil //nolint:nilerr // see above
-		}
-	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	}
 	return text, err
+}
+
+// reachable returns the path of one of the user's own files, or "" if it cannot
+// even be looked up. After su, $HOME may be closed to this user; nothing then
+// says that the file exists, and git too goes on without it.
+func reachable(path string) string {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return path
 }
 
 // resolve makes a path from one of git's files absolute; "" stays "". It does

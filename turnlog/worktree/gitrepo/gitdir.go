@@ -3,7 +3,7 @@ package gitrepo
 import (
 	"bufio"
 	"bytes"
-	"crypto/sha1" //nolint:gosec // only its size is used
+	"crypto/sha1"
 	"crypto/sha256"
 	"errors"
 	"io"

@@ -24,7 +24,7 @@ func (s *pathSet) at(i int) []byte {
 
 func (s *pathSet) add(path []byte) {
 	s.text = append(append(s.text, path...), 0)
-	s.ends = append(s.ends, uint32(len(s.text)-1)) //nolint:gosec // maxPathBytes bounds it
+	s.ends = append(s.ends, uint32(len(s.text)-1))
 }
 
 // ceiling returns the first path that does not sort before key, or nil.

@@ -106,7 +106,7 @@ func expandBitmap(data []byte, size int) ([]uint64, error) {
 	if len(data) == 0 {
 		return bitmap, nil
 	}
-	if len(data) < 8 || uint64(len(data)-8)/8 < uint64(binary.BigEndian.Uint32(data[4:])) { //nolint:gosec // not negative
+	if len(data) < 8 || uint64(len(data)-8)/8 < uint64(binary.BigEndian.Uint32(data[4:])) {
 		return nil, errBadIndex
 	}
 	words := data[8:][:8*int(binary.BigEndian.Uint32(data[4:]))]
