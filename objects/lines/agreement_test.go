@@ -200,9 +200,8 @@ func TestAgreesWithGit(t *testing.T) {
 		both++
 		if !bytes.Equal(merged, byGit) {
 			differ++
-			t.Logf("seed %d differs; as intended: ours %v, git's %v", seed, bytes.Equal(merged, s.intended), bytes.Equal(byGit, s.intended))
-			if !slices.Equal(sortedLines(merged), sortedLines(byGit)) {
-				t.Errorf("seed %d: the results differ in more than the place of a change among repeated lines", seed)
+			if !bytes.Equal(merged, s.intended) {
+				t.Errorf("seed %d: the result is neither git's nor the one that the edits intended", seed)
 			}
 		}
 	}
@@ -211,9 +210,4 @@ func TestAgreesWithGit(t *testing.T) {
 	if share < 98 {
 		t.Errorf("merged %.2f%% of what git does, want at least 98%%", share)
 	}
-	if differ > both/5000 {
-		t.Errorf("%d of %d results differ from git's", differ, both)
-	}
 }
-
-func sortedLines(content []byte) []string { return slices.Sorted(strings.Lines(string(content))) }
