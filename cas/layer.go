@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"sync/atomic"
 
 	"github.com/dgraph-io/badger/v4"
@@ -132,6 +133,7 @@ func (l *layer) keyCount() (total int) {
 
 // view calls use with the value under key, which is valid only meanwhile.
 func (l *layer) view(key []byte, use func(value []byte) error) (found bool, err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a table may be cut short under its map
 	defer catchDamage(l.String(), &err)
 	txn := l.db.NewTransactionAt(l.version.Load(), false)
 	defer txn.Discard()
@@ -147,6 +149,7 @@ func (l *layer) view(key []byte, use func(value []byte) error) (found bool, err 
 // each calls visit for the keys with the prefix, in order. Key and value are
 // valid only during the call.
 func (l *layer) each(prefix []byte, visit func(key, value []byte) error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a table may be cut short under its map
 	defer catchDamage(l.String(), &err)
 	txn := l.db.NewTransactionAt(l.version.Load(), false)
 	defer txn.Discard()

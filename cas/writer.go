@@ -46,15 +46,18 @@ func (s *Store) NewWriter(reserve Reserve) *Writer {
 	return &Writer{store: s, reserve: reserve, claimed: make(map[ID]struct{})}
 }
 
-// Put adds a blob, unless the store has it and it reads back right. If like
-// names an earlier version of the content, only the difference may be stored.
-// Put does not keep content.
+// Put adds a blob, unless the store has it and it reads back right. Like, if it
+// is not zero, is an earlier version that the store is trusted to have: only
+// the difference may be stored. Put does not keep content.
 func (w *Writer) Put(content []byte, like ID) (ID, error) {
 	if len(content) > maxChunk {
 		id, _, err := w.PutStream(bytes.NewReader(content))
 		return id, err
 	}
 	id := Sum(content)
+	if id == like {
+		return id, nil
+	}
 	return id, w.put(pendingBlob{id: id, like: like, stored: stored{header{form: whole, size: int64(len(content))}, content}})
 }
 
@@ -128,7 +131,7 @@ func (w *Writer) spill() (err error) {
 	return err
 }
 
-// Written is how many bytes of new content the writer has taken.
+// Written is how many bytes of new content wait for the commit.
 func (w *Writer) Written() int64 { return w.written }
 
 // Commit makes the blobs durable, and then the records, all or none: a record
@@ -177,7 +180,7 @@ func (w *Writer) Discard() (err error) {
 		err = w.bulk.discard()
 	}
 	clear(w.claimed)
-	w.pending, w.size, w.bulk = nil, 0, nil
+	w.pending, w.size, w.bulk, w.written = nil, 0, nil, 0
 	return err
 }
 

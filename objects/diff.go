@@ -8,8 +8,13 @@ import "github.com/undo-engine/undo/cas"
 // A directory that became uncovered gives a change for each path that it held.
 // One that was uncovered gives a single change, since what it held is unknown.
 func Diff(trees Trees, before, after cas.ID, only Filter) ([]Change, error) {
+	return DiffAt(trees, "", Root(before), Root(after), only)
+}
+
+// DiffAt is [Diff] for two nodes at a path.
+func DiffAt(trees Trees, path string, before, after Node, only Filter) ([]Change, error) {
 	d := differ{trees: trees, only: only, empty: EmptyTree()}
-	err := d.beneath("", Root(before), Root(after))
+	err := d.compare(path, before, after)
 	return d.changes, err
 }
 

@@ -38,6 +38,7 @@ const (
 	Unsettled
 	RulesUnreadable
 	TooDeep
+	TooMany
 	Lost
 )
 
@@ -50,6 +51,7 @@ var reasonNames = [...]string{
 	Unsettled:       "kept changing",
 	RulesUnreadable: "ignore file unreadable",
 	TooDeep:         "too deep",
+	TooMany:         "workspace too large",
 	Lost:            "lost to damage",
 }
 

@@ -101,7 +101,8 @@ type Uncovered struct {
 	// Path ends in a slash for a directory.
 	Path string `json:"path"`
 	// Reason is "ignored", "too big", "unreadable", "special file", "kept
-	// changing", "forgotten", "ignore file unreadable" or "too deep".
+	// changing", "forgotten", "ignore file unreadable", "too deep", "workspace
+	// too large" or "lost to damage".
 	Reason string `json:"reason"`
 }
 

@@ -23,6 +23,8 @@ type GCResult struct {
 // ForgetRequest is the input of [Service.Forget].
 type ForgetRequest struct {
 	Paths []string
+	// Lift covers forgotten paths again from now on. Their past stays gone.
+	Lift bool
 }
 
 // ForgetResult is the outcome of [Service.Forget].

@@ -1,0 +1,272 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/objects"
+)
+
+// Why a step is left out, besides [ErrChanged] and plain failures.
+var (
+	ErrLink       = errors.New("undo leaves links alone")
+	ErrNotCovered = errors.New("not covered now")
+	ErrInTheWay   = errors.New("in the way")
+	ErrNotEmpty   = errors.New("it holds other files")
+)
+
+// Step takes one path from its live state to a wanted one.
+type Step struct {
+	Path       string
+	Live, Want objects.Node
+	// Content is the wanted file's, if it has been loaded.
+	Content []byte
+	// Implied marks a directory that comes or goes for the sake of its entries.
+	Implied bool
+	// Err is why the step is left out, or how it failed.
+	Err error
+
+	// saved is the live file as it was read into the store.
+	saved reading
+	// cleared is set once the live entry is gone, and temp while a new file waits.
+	cleared bool
+	temp    string
+}
+
+// Outcome is what is at the path after the plan was applied.
+func (s *Step) Outcome() objects.Node {
+	switch {
+	case s.Err == nil:
+		return s.Want
+	case s.cleared:
+		return objects.Node{}
+	}
+	return s.Live
+}
+
+// clears reports whether the live entry must go before the wanted one can come.
+func (s *Step) clears(kind objects.Kind) bool { return s.Live.Kind == kind && s.Want.Kind != kind }
+
+// writes reports whether the step needs new content.
+func (s *Step) writes() bool {
+	return s.Want.Kind == objects.File && (s.Live.Kind != objects.File || s.Live.ID != s.Want.ID)
+}
+
+// Blobs is where a plan finds file contents.
+type Blobs interface {
+	Get(cas.ID) ([]byte, error)
+	Copy(io.Writer, cas.ID) error
+}
+
+// Plan is a restore that has touched nothing yet. Add the wanted changes, then
+// call [Plan.Check] and [Plan.Apply].
+type Plan struct {
+	tree  *Worktree
+	live  *Snapshot
+	blobs Blobs
+	meter Meter
+	steps map[string]*Step
+}
+
+// NewPlan starts a restore from the latest scan.
+func (w *Worktree) NewPlan(live *Snapshot, blobs Blobs, meter Meter) *Plan {
+	return &Plan{tree: w, live: live, blobs: blobs, meter: meter, steps: make(map[string]*Step)}
+}
+
+// Add plans a step, unless its path is as wanted already. Live may be a mark.
+func (p *Plan) Add(ctx context.Context, step *Step) error {
+	if step.Live.Kind == objects.Uncovered && step.Err == nil {
+		// Nothing that is not covered is replaced, but it may need no replacing.
+		found, err := p.tree.Probe(ctx, step.Path, step.Want.Size, HashOnly{})
+		if err != nil {
+			return err
+		}
+		if found == step.Want || found.Kind == objects.Dir && step.Want.Kind == objects.Dir {
+			return nil
+		} else if found.Kind == objects.Absent {
+			step.Live = found
+		}
+	}
+	switch {
+	case step.Err != nil:
+	case step.Live == step.Want:
+		return nil
+	case step.Want.Kind == objects.Symlink:
+		step.Err = fmt.Errorf("was a symlink to %q; %w", step.Want.Target, ErrLink)
+	case step.Live.Kind == objects.Symlink:
+		step.Err = fmt.Errorf("is a symlink to %q; %w", step.Live.Target, ErrLink)
+	case step.Live.Kind == objects.Uncovered:
+		step.Err = fmt.Errorf("%w (%s)", ErrNotCovered, step.Live.Reason)
+	}
+	p.steps[step.Path] = step
+	return nil
+}
+
+// Steps returns every step in the order of paths, so parents come first.
+func (p *Plan) Steps() []*Step {
+	return slices.SortedFunc(maps.Values(p.steps), func(a, b *Step) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// Check finds the steps that cannot be taken. It reads every wanted blob, and
+// passes every file that would be replaced or deleted from the disk to the
+// sink: once that is durable, nothing that Apply destroys is unsaved.
+func (p *Plan) Check(ctx context.Context, sink Sink) error {
+	steps := p.Steps()
+	p.meter.Stage("checking", len(steps))
+	var held atomic.Int64
+	err := inParallel(ctx, runtime.GOMAXPROCS(0), byParent(steps, anyStep), func(ctx context.Context, group []*Step) error {
+		defer p.meter.Add(len(group))
+		for _, step := range group {
+			if step.writes() && step.Content == nil {
+				step.Err = p.verify(step, &held)
+			}
+		}
+		return p.save(ctx, group, sink)
+	})
+	if err != nil {
+		return err
+	}
+	p.keepOccupied(steps)
+	for _, step := range steps {
+		if step.Err == nil && step.Want.Kind != objects.Absent {
+			parent, _ := parentOf(step.Path)
+			step.Err = p.needDir(ctx, parent)
+		}
+	}
+	return nil
+}
+
+// maxHeld is how much checked content is kept rather than read again.
+const maxHeld = 64 << 20
+
+func (p *Plan) verify(step *Step, held *atomic.Int64) (err error) {
+	if step.Want.Size > cas.SmallBlob || held.Add(step.Want.Size) > maxHeld {
+		return p.blobs.Copy(io.Discard, step.Want.ID)
+	}
+	content, err := p.blobs.Get(step.Want.ID)
+	// A copy lets go of the pack that the content lies in.
+	step.Content = append(make([]byte, 0, len(content)), content...)
+	return err
+}
+
+func (p *Plan) save(ctx context.Context, siblings []*Step, sink Sink) error {
+	files := slices.DeleteFunc(slices.Clone(siblings), func(s *Step) bool { return s.Err != nil || s.Live.Kind != objects.File })
+	if len(files) == 0 {
+		return nil
+	}
+	parent, _ := parentOf(files[0].Path)
+	dir, err := p.tree.openDir(parent)
+	if err != nil {
+		failAll(files, ErrChanged)
+		return nil
+	}
+	defer dir.Close()
+	remote := !dir.IsLocal()
+	for _, step := range files {
+		_, name := parentOf(step.Path)
+		step.saved, err = reader{ctx, sink, step.Live.Size, remote}.read(dir, name, cas.ID{})
+		switch {
+		case err != nil:
+			return err
+		case step.saved.Node != step.Live:
+			step.Err = ErrChanged
+		case step.saved.info.Linked:
+			step.Err = fmt.Errorf("has several hard links; %w", ErrLink)
+		}
+	}
+	return nil
+}
+
+// keepOccupied leaves out the removal of any directory that would not be empty.
+func (p *Plan) keepOccupied(steps []*Step) {
+	for _, step := range slices.Backward(steps) {
+		if step.Err != nil || !step.clears(objects.Dir) {
+			continue
+		}
+		_, dir := p.live.find(step.Path)
+		occupied := dir == nil || dir.repo || slices.ContainsFunc(dir.tree, func(entry objects.Entry) bool {
+			child := p.steps[objects.Join(step.Path, entry.Name)]
+			return child == nil || child.Err != nil || child.Want.Kind != objects.Absent
+		})
+		if occupied && step.Want.Kind == objects.Absent {
+			step.Err = ErrNotEmpty
+		} else if occupied {
+			step.Err = fmt.Errorf("a directory with other files is %w", ErrInTheWay)
+		}
+	}
+}
+
+// defaultDirMode is for a directory of which history has no mode.
+const defaultDirMode = 0o755
+
+// needDir makes sure that path will be a directory, planning it if it is absent.
+func (p *Plan) needDir(ctx context.Context, path string) (err error) {
+	if _, rest := objects.SplitOutside(path); rest == "" {
+		return nil
+	}
+	step, node := p.steps[path], p.live.Lookup(path)
+	if step != nil {
+		node = step.Outcome()
+	} else if top, _ := objects.SplitOutside(path); top != "" || node.Kind == objects.Uncovered {
+		if node, err = p.tree.Probe(ctx, path, 0, HashOnly{}); err != nil {
+			return err
+		}
+	}
+	switch {
+	case node.Kind == objects.Dir:
+		return nil
+	case node.Kind == objects.Symlink:
+		return fmt.Errorf("%q is a symlink; %w", path, ErrLink)
+	case node.Kind != objects.Absent:
+		return fmt.Errorf("%q is %w", path, ErrInTheWay)
+	case step != nil && step.Err != nil:
+		return step.Err
+	case step != nil && step.Live.Kind == objects.Dir:
+		delete(p.steps, path)
+		step.Err = ErrNotEmpty
+	case step != nil:
+		step.Want = objects.Node{Kind: objects.Dir, Mode: defaultDirMode}
+	default:
+		p.steps[path] = &Step{Path: path, Want: objects.Node{Kind: objects.Dir, Mode: defaultDirMode}, Implied: true}
+	}
+	parent, _ := parentOf(path)
+	if err = p.needDir(ctx, parent); err != nil && p.steps[path] != nil {
+		p.steps[path].Err = err
+	}
+	return err
+}
+
+func anyStep(*Step) bool { return true }
+
+// byParent returns the sound steps that match, in small groups of siblings.
+func byParent(steps []*Step, match func(*Step) bool) [][]*Step {
+	var groups [][]*Step
+	filling := make(map[string]int)
+	for _, step := range steps {
+		if step.Err != nil || !match(step) {
+			continue
+		}
+		parent, _ := parentOf(step.Path)
+		i, found := filling[parent]
+		if !found || len(groups[i]) == batchFiles {
+			i, filling[parent] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], step)
+	}
+	return groups
+}
+
+func failAll(steps []*Step, err error) {
+	for _, step := range steps {
+		step.Err = err
+	}
+}

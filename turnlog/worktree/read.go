@@ -1,0 +1,202 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/objects"
+	"github.com/undo-engine/undo/turnlog/worktree/disk"
+)
+
+const (
+	// readAttempts is how often a file that changes while it is read is read again.
+	readAttempts = 4
+	// A batch is closed at either size, so that a large directory is shared out.
+	batchFiles = 128
+	batchBytes = 4 << 20
+)
+
+// batch is some entries of one directory that need reading.
+type batch struct {
+	dir     *directory
+	path    string
+	remote  bool
+	entries []int
+}
+
+func (s *scan) queue(v *visit, entries []int) {
+	if len(entries) == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	start, bytes := 0, int64(0)
+	for i, entry := range entries {
+		if bytes += v.into.tree[entry].Size; bytes >= batchBytes || i+1-start == batchFiles || i+1 == len(entries) {
+			s.unread = append(s.unread, batch{v.into, v.rules.dir, v.remote, entries[start : i+1]})
+			start, bytes = i+1, 0
+		}
+	}
+}
+
+func (s *scan) readAll() error {
+	total := 0
+	for _, b := range s.unread {
+		total += len(b.entries)
+	}
+	s.meter.Stage("storing", total)
+	// More readers than cores keep a cold disk busy.
+	return inParallel(s.ctx, max(runtime.GOMAXPROCS(0), min(4, total/1000)), s.unread, s.readBatch)
+}
+
+// inParallel hands out the items in order to some workers, until one fails.
+func inParallel[T any](ctx context.Context, workers int, items []T, work func(context.Context, T) error) error {
+	if len(items) == 1 {
+		return cmp.Or(ctx.Err(), work(ctx, items[0]))
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for range min(workers, len(items)) {
+		group.Go(func() (err error) {
+			for i := next.Add(1) - 1; i < int64(len(items)) && err == nil; i = next.Add(1) - 1 {
+				if err = ctx.Err(); err == nil {
+					err = work(ctx, items[i])
+				}
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (s *scan) readBatch(ctx context.Context, b batch) error {
+	dir, openErr := s.root.Descend(b.path)
+	if openErr == nil {
+		defer dir.Close()
+	}
+	reader := reader{ctx: ctx, sink: s.sink, maxSize: s.policy.MaxFileSize, remote: b.remote}
+	for _, i := range b.entries {
+		entry := &b.dir.tree[i]
+		var file reading
+		var err error
+		if openErr == nil {
+			file, err = reader.read(dir, entry.Name, entry.ID)
+		} else {
+			file.Node, err = markFor(openErr, false)
+		}
+		if err != nil {
+			return err
+		}
+		if file.Kind == objects.Uncovered && file.Reason == objects.Unsettled {
+			s.warn("%q kept changing while it was read, so it is not covered this time.", objects.Join(b.path, entry.Name))
+		}
+		entry.Node = file.Node
+		b.dir.seen[i] = sighting{stamp: file.vouching, revisit: file.info.Linked || file.Kind == objects.Uncovered}
+	}
+	s.meter.Add(len(b.entries))
+	return nil
+}
+
+// reader passes files to a sink.
+type reader struct {
+	ctx     context.Context
+	sink    Sink
+	maxSize int64
+	remote  bool
+}
+
+// reading is what was found at a name that should be a file's.
+type reading struct {
+	objects.Node
+	info disk.Info
+	// vouching is the file's stamp, or zero if that could hide a change.
+	vouching disk.Stamp
+}
+
+var readBuffers = sync.Pool{New: func() any { return new([cas.SmallBlob + 1]byte) }}
+
+// read stores a file that holds still. An error is the sink's or the process's;
+// the file's own become a mark.
+func (r reader) read(dir disk.Dir, name string, like cas.ID) (result reading, err error) {
+	for attempt := range readAttempts {
+		time.Sleep(time.Duration(attempt) * 3 * time.Millisecond)
+		now := time.Now()
+		file, err := dir.Open(name)
+		if err != nil {
+			result.Node, err = markFor(err, false)
+			return result, err
+		}
+		result, err = r.readOpen(file, like)
+		_ = file.Close()
+		if err != nil || result.Node != objects.Mark(objects.Unsettled, false) {
+			result.vouching = vouching(result.info, now, r.remote)
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+func (r reader) readOpen(file disk.File, like cas.ID) (reading, error) {
+	info, err := file.Info()
+	mark := func(reason objects.Reason) (reading, error) {
+		return reading{Node: objects.Mark(reason, false), info: info}, nil
+	}
+	switch {
+	case err != nil:
+		return mark(objects.Unreadable)
+	case info.Type != disk.Regular:
+		return mark(objects.Unsettled)
+	case info.Size > r.maxSize:
+		return mark(objects.TooBig)
+	}
+
+	node := objects.Node{Kind: objects.File, Mode: info.Mode}
+	source := &source{ctx: r.ctx, file: file}
+	var content []byte
+	if info.Size > cas.SmallBlob {
+		node.ID, node.Size, err = r.sink.PutStream(io.LimitReader(source, info.Size))
+	} else {
+		buffer := readBuffers.Get().(*[cas.SmallBlob + 1]byte)
+		defer readBuffers.Put(buffer)
+		// Asking for a byte more catches a file whose size is not its length.
+		n, _ := io.ReadAtLeast(source, buffer[:info.Size+1], max(int(info.Size), 1))
+		content, node.Size = buffer[:n], int64(n)
+	}
+	after, statErr := file.Info()
+	switch {
+	case source.failed || statErr != nil:
+		return mark(objects.Unreadable)
+	case err != nil || r.ctx.Err() != nil:
+		return reading{}, cmp.Or(r.ctx.Err(), err)
+	case after != info || node.Size != info.Size:
+		return mark(objects.Unsettled)
+	case content != nil:
+		node.ID, err = r.sink.Put(content, like)
+	}
+	return reading{Node: node, info: info}, err
+}
+
+// source tells a file's own errors from its sink's, and stops when told to.
+type source struct {
+	ctx    context.Context
+	file   disk.File
+	failed bool
+}
+
+func (s *source) Read(buffer []byte) (int, error) {
+	if err := s.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := s.file.Read(buffer)
+	s.failed = s.failed || err != nil && !errors.Is(err, io.EOF)
+	return n, err
+}

@@ -1,0 +1,217 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/objects"
+	"github.com/undo-engine/undo/turnlog/worktree/disk"
+	"github.com/undo-engine/undo/turnlog/worktree/gitrepo"
+)
+
+// ScanOptions are the inputs of a scan.
+type ScanOptions struct {
+	Policy
+	Sink  Sink
+	Meter Meter
+	// StatAll looks at every file even if the watcher has reported none.
+	StatAll bool
+}
+
+// scan is one run of [Worktree.Scan]. It walks, which only stats and so can
+// refuse a huge tree early; then reads the files that may have changed; then
+// seals the directories from the bottom up.
+type scan struct {
+	ctx       context.Context
+	rootPath  string
+	root      disk.Dir
+	device    uint64
+	local     bool
+	policy    *Policy
+	policySum uint64
+	excluded  map[string]map[string]objects.Reason // by directory, then name
+	sink      Sink
+	meter     Meter
+	git       *gitrepo.Reader
+	watcher   *watcher
+
+	walkers *errgroup.Group
+	size    size
+	// newLink is set when a file turns out to have gained a hard link.
+	newLink atomic.Bool
+
+	mu       sync.Mutex
+	unread   []batch
+	folders  []*folder
+	warnings []string
+
+	trees map[cas.ID]objects.Tree
+}
+
+// Scan reads the workspace as it is now. A root that does not exist is empty.
+func (w *Worktree) Scan(ctx context.Context, options ScanOptions) (*Snapshot, error) {
+	w.watcher.drain(&w.suspects)
+	if options.StatAll {
+		w.Suspect("")
+	}
+	s := &scan{
+		ctx: ctx, rootPath: w.root, policy: &options.Policy, policySum: options.sum(), excluded: byDirectory(options.Excluded),
+		sink: options.Sink, meter: options.Meter, git: &w.git, watcher: w.watcher, trees: make(map[cas.ID]objects.Tree),
+	}
+	snapshot := &Snapshot{root: &directory{previous: w.known}, trees: s.trees}
+
+	var err error
+	if s.root, err = disk.OpenRoot(w.root); err == nil {
+		defer s.root.Close()
+		err = s.walkAndRead(w, snapshot)
+	} else if disk.IsGone(err) {
+		snapshot.Missing, err = true, nil
+	} else {
+		err = fmt.Errorf("cannot open the workspace %q: %w", w.root, err)
+	}
+	if err == nil {
+		snapshot.root, err = s.seal(snapshot.root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(s.warnings)
+	snapshot.Warnings = s.warnings
+	return snapshot, nil
+}
+
+func (s *scan) walkAndRead(w *Worktree, snapshot *Snapshot) error {
+	info, err := s.root.Info()
+	if err != nil {
+		return err
+	}
+	if snapshot.Identity, err = s.root.Identity(); err != nil {
+		return err
+	}
+	snapshot.Mode, s.device, s.local = info.Mode, info.Device, s.root.IsLocal()
+	if !s.local {
+		w.watcher.stop("the workspace is on a network or foreign file system")
+	}
+	if snapshot.Identity != w.identity || !s.local {
+		w.Suspect("")
+	}
+
+	err = s.walkFromRoot(snapshot.root, &w.suspects)
+	// A write through a hard link raises no event under the file's other names,
+	// and only a look at every file finds those.
+	if err == nil && s.newLink.Load() && !w.suspects.self {
+		w.Suspect("")
+		*snapshot.root = directory{previous: w.known}
+		err = s.walkFromRoot(snapshot.root, &w.suspects)
+	}
+	if errors.Is(err, errTooLarge) || err == nil && s.policy.Refuse {
+		return &TooLargeError{s.largest()}
+	} else if err != nil {
+		return err
+	}
+	return s.readAll()
+}
+
+func (s *scan) walkFromRoot(root *directory, suspects *suspects) error {
+	s.meter.Stage("scanning", 0)
+	s.unread, s.folders, s.warnings, s.size = nil, nil, nil, size{}
+	dir, err := s.root.Descend("")
+	if err != nil {
+		return err
+	}
+	parent := s.ctx
+	defer func() { s.ctx = parent }()
+	s.walkers, s.ctx = errgroup.WithContext(parent)
+	s.walkers.SetLimit(runtime.GOMAXPROCS(0))
+	top := visit{into: root, suspects: suspects, folder: new(folder)}
+	if s.policy.NamedOnly {
+		top.rules.scope = shut
+	}
+	s.walkers.Go(func() error { return s.walk(dir, top) })
+	if err := s.walkers.Wait(); err != nil {
+		return err
+	}
+	if root.failed != nil {
+		return fmt.Errorf("cannot list the workspace %q", s.rootPath)
+	}
+	return nil
+}
+
+func byDirectory(paths map[string]objects.Reason) map[string]map[string]objects.Reason {
+	dirs := make(map[string]map[string]objects.Reason)
+	for path, reason := range paths {
+		dir, name := objects.Split(path)
+		if dirs[dir] == nil {
+			dirs[dir] = make(map[string]objects.Reason)
+		}
+		dirs[dir][name] = reason
+	}
+	return dirs
+}
+
+const maxWarnings = 20
+
+func (s *scan) warn(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.warnings) < maxWarnings {
+		s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
+	}
+}
+
+// seal stores a directory's tree after its children's. It returns the previous
+// version if nothing at all is different.
+func (s *scan) seal(d *directory) (*directory, error) {
+	if !d.id.IsZero() {
+		return d, nil
+	}
+	kept := 0
+	for i := range d.tree {
+		entry, seen := d.tree[i], d.seen[i]
+		if seen.child != nil && seen.child.failed != nil {
+			entry.Node, seen = *seen.child.failed, sighting{revisit: true}
+		} else if seen.child != nil {
+			child, err := s.seal(seen.child)
+			if err != nil {
+				return nil, err
+			}
+			entry.ID, seen.child, seen.revisit = child.id, child, child.revisit
+		}
+		if entry.Kind == objects.Absent {
+			d.stamp = disk.Stamp{} // the name may be back already
+			continue
+		}
+		d.tree[kept], d.seen[kept] = entry, seen
+		d.revisit = d.revisit || seen.revisit
+		kept++
+	}
+	d.tree, d.seen = d.tree[:kept], d.seen[:kept]
+
+	previous := d.previous
+	d.previous = nil
+	d.count()
+	var like cas.ID
+	if previous != nil {
+		if slices.Equal(d.tree, previous.tree) {
+			d.id, d.tree = previous.id, previous.tree
+			if d.stamp == previous.stamp && d.rules == previous.rules && d.repo == previous.repo &&
+				d.revisit == previous.revisit && slices.Equal(d.seen, previous.seen) {
+				return previous, nil
+			}
+			return d, nil
+		}
+		like, s.trees[previous.id] = previous.id, previous.tree
+	}
+	var err error
+	d.id, err = s.sink.Put(d.tree.Encode(), like)
+	s.trees[d.id] = d.tree
+	return d, err
+}
