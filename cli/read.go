@@ -1,0 +1,194 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/undo-engine/undo/cli/render"
+	"github.com/undo-engine/undo/turnlog"
+)
+
+func walkSessionFlag() urfave.Flag {
+	return valueFlag("session", "let turn and ~ count only the turns of session `S`")
+}
+
+func verboseFlag() urfave.Flag {
+	return boolFlag("verbose", "list every file, however many", "v")
+}
+
+func logCommand() *command {
+	return &command{
+		name: "log", group: groupRead, usage: "[-n N] [--all] [--session S] [-- PATH...]",
+		summary: "list the turns, newest first",
+		details: "FILES counts the paths that a turn added (+), modified (~) and deleted (-).",
+		examples: `undo log -n 10 --files
+undo log -- src/main.go`,
+		flags: []urfave.Flag{
+			valueFlag("n", "list at most `N` turns"),
+			boolFlag("all", "add checkouts, undone turns and turns that changed nothing", "a"),
+			valueFlag("session", "list only the turns of session `S`"),
+			boolFlag("files", "name the first files of each turn"),
+		},
+		tail: tailPaths,
+		run: func(in *invocation) error {
+			limit, err := in.number("n")
+			if err != nil {
+				return err
+			}
+			result, err := call(in, turnlog.Service.Log, turnlog.LogRequest{
+				Limit: limit, All: in.flags.Bool("all"), Session: in.flags.String("session"),
+				Paths: in.paths(in.rest), Files: in.flags.Bool("files"),
+			})
+			if err != nil {
+				return err
+			}
+			return browse(in, result, result.Warnings, render.View.Log)
+		},
+	}
+}
+
+func statusCommand() *command {
+	return &command{
+		name: "status", group: groupRead,
+		summary:  "show what is covered, and what is not recorded yet",
+		examples: "undo status",
+		flags:    []urfave.Flag{verboseFlag()},
+		run: func(in *invocation) error {
+			result, err := call(in, turnlog.Service.Status, turnlog.StatusRequest{})
+			if err != nil {
+				return err
+			}
+			return report(in, result, result.Warnings, render.View.Status)
+		},
+	}
+}
+
+func showCommand() *command {
+	return &command{
+		name: "show", group: groupRead, usage: "[TURN] [--patch]",
+		summary: "list one turn's changes, and the tool call behind each",
+		examples: `undo show
+undo show 14 --patch`,
+		flags:   []urfave.Flag{boolFlag("patch", "add the lines that the turn changed", "p"), walkSessionFlag(), verboseFlag()},
+		maxArgs: 1, operands: []completer{completeRefs},
+		run: show,
+	}
+}
+
+// showResult is a turn, with its patches if they were asked for.
+type showResult struct {
+	turnlog.ShowResult
+	Files []turnlog.FileDiff `json:"files,omitempty"`
+}
+
+func show(in *invocation) error {
+	shown, err := call(in, turnlog.Service.Show, turnlog.ShowRequest{Ref: in.operand(0), Session: in.flags.String("session")})
+	if err != nil {
+		return err
+	}
+	var diff turnlog.DiffResult
+	if in.flags.Bool("patch") {
+		if diff, err = call(in, turnlog.Service.Diff, turnlog.DiffRequest{Turn: numberOf(shown.Turn)}); err != nil {
+			return err
+		}
+	}
+	raw := !in.json && !in.stdout.Terminal
+	err = browse(in, showResult{shown, diff.Files}, shown.Warnings, func(v render.View, _ showResult) render.Page {
+		page := v.Show(shown)
+		if len(diff.Files) > 0 {
+			if page.Add(); !raw {
+				page = append(page, v.Diff(diff)...)
+			}
+		}
+		return page
+	})
+	if err != nil || !raw {
+		return err
+	}
+	return in.printPatches(diff)
+}
+
+func diffCommand() *command {
+	return &command{
+		name: "diff", group: groupRead, usage: "[REF [REF]] [--stat] [-- PATH...]",
+		summary: "compare two states, or one with the workspace",
+		details: `Without a ref it shows what is not recorded yet. To a pipe or a file it writes
+a patch that git apply accepts.`,
+		examples: `undo diff
+undo diff turn~1 turn --stat
+undo diff 12 14 -- src > change.patch`,
+		flags:   []urfave.Flag{boolFlag("stat", "count the lines instead of showing them"), walkSessionFlag()},
+		maxArgs: 2, operands: []completer{completeRefs}, tail: tailPaths,
+		run: func(in *invocation) error {
+			request := turnlog.DiffRequest{
+				From: in.operand(0), To: in.operand(1), Session: in.flags.String("session"),
+				Paths: in.paths(in.rest), Stat: in.flags.Bool("stat"),
+			}
+			result, err := call(in, turnlog.Service.Diff, request)
+			switch {
+			case err != nil:
+				return in.explainPathAsRef(err)
+			case request.Stat:
+				return browse(in, result, result.Warnings, render.View.DiffStat)
+			case in.json || in.stdout.Terminal:
+				return browse(in, result, result.Warnings, render.View.Diff)
+			}
+			in.warn(result.Warnings...)
+			return in.printPatches(result)
+		},
+	}
+}
+
+func (in *invocation) printPatches(diff turnlog.DiffResult) error {
+	for _, file := range diff.Files {
+		if _, err := io.WriteString(in.stdout, file.Patch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func catCommand() *command {
+	return &command{
+		name: "cat", group: groupRead, usage: "REF PATH",
+		summary: "print a file as it was",
+		details: "A pipe or a file gets the exact bytes. A terminal gets them escaped.",
+		examples: `undo cat turn~1 src/main.go
+undo cat 14 data.db > old.db`,
+		flags:   []urfave.Flag{walkSessionFlag()},
+		minArgs: 2, maxArgs: 2, operands: []completer{completeRefs, completeFiles},
+		run: cat,
+	}
+}
+
+// catResult is a file with its bytes, which JSON holds as base64.
+type catResult struct {
+	turnlog.CatResult
+	Content []byte `json:"content"`
+}
+
+func cat(in *invocation) error {
+	var content bytes.Buffer
+	var sink io.Writer = &content
+	streaming := !in.json && !in.stdout.Terminal
+	if streaming {
+		sink = in.stdout
+	}
+	result, err := call(in, func(s turnlog.Service, ctx context.Context, request turnlog.CatRequest) (turnlog.CatResult, error) {
+		return s.Cat(ctx, request, sink)
+	}, turnlog.CatRequest{Ref: in.operand(0), Session: in.flags.String("session"), Path: in.paths(in.operands[1:])[0]})
+	if err != nil {
+		return err
+	}
+	const terminalLimit = 16 << 20
+	if !in.json && content.Len() > terminalLimit {
+		return &turnlog.Error{Code: turnlog.CodeTooLarge, Message: "the file is too large for a terminal", Hint: "send it to a file with > NAME"}
+	}
+	return browse(in, catResult{result, content.Bytes()}, result.Warnings, func(render.View, catResult) (page render.Page) {
+		page.AddText(render.Plain, content.String())
+		return page
+	})
+}
