@@ -100,7 +100,7 @@ func (f badgerFiles) inspect(dir string, everyBlock bool) (tables int, err error
 }
 
 func checkTable(path string, everyBlock bool) error {
-	return withTable(path, func(t *table.Table) error {
+	return withTable(path, options.OnBlockRead, func(t *table.Table) error {
 		if everyBlock {
 			return t.VerifyChecksum()
 		}
@@ -109,7 +109,7 @@ func checkTable(path string, everyBlock bool) error {
 }
 
 // withTable opens one table by itself, where a panic can be caught.
-func withTable(path string, use func(*table.Table) error) (err error) {
+func withTable(path string, check options.ChecksumVerificationMode, use func(*table.Table) error) (err error) {
 	name := filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
 	defer catchDamage(name, &err)
 	info, err := os.Stat(path)
@@ -122,7 +122,7 @@ func withTable(path string, use func(*table.Table) error) (err error) {
 	}
 	// Table.Close would sync the file, and Table.DecrRef delete it.
 	defer func() { err = errors.Join(err, z.Munmap(mapped.Data), mapped.Fd.Close()) }()
-	t, err := table.OpenTable(mapped, table.Options{ChkMode: options.OnBlockRead})
+	t, err := table.OpenTable(mapped, table.Options{ChkMode: check})
 	if err == nil {
 		err = use(t)
 	}

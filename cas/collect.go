@@ -30,8 +30,6 @@ const (
 	Compact
 	// Purge leaves no byte that is not live.
 	Purge
-	// Rebuild is Purge, and copies the layers that have no garbage too.
-	Rebuild
 )
 
 // Collect drops the blobs that are not live and returns their space to the
@@ -56,7 +54,7 @@ func (s *Store) Collect(ctx context.Context, live *LiveSet, records Batch, how T
 			}
 		}
 		// Purging half way could leave a delta without its base.
-		if noRoom != nil && (len(sources) < 2 || how >= Purge) {
+		if noRoom != nil && (len(sources) < 2 || how == Purge) {
 			return noRoom
 		}
 		if err := s.rewrite(ctx, sources, live.keptIn(sources), records, rand.Text()); err != nil {
@@ -76,9 +74,9 @@ func (set *LiveSet) dueLayers(how Thoroughness) (due []*layer, liveCost map[*lay
 	orphaned := make(map[*layer]bool)
 	for i := range set.items {
 		it := &set.items[i]
-		if how >= Purge && it.need == asBase {
+		if how == Purge && it.need == asBase {
 			it.need = garbage
-		} else if how >= Purge && it.need == wanted && it.form == delta && set.needOf(*it.ref) != wanted {
+		} else if how == Purge && it.need == wanted && it.form == delta && set.needOf(*it.ref) != wanted {
 			it.form, orphaned[it.layer] = whole, true
 		}
 		if it.need != garbage {
@@ -94,7 +92,7 @@ func (set *LiveSet) dueLayers(how Thoroughness) (due []*layer, liveCost map[*lay
 			tolerated = set.cost[l] / 20
 		}
 		crowded := len(layers) > maxLayers && i < len(layers)-maxLayers/2
-		if how == Rebuild || orphaned[l] || crowded || set.cost[l] < smallLayer || set.cost[l]-liveCost[l] > tolerated {
+		if orphaned[l] || crowded || set.cost[l] < smallLayer || set.cost[l]-liveCost[l] > tolerated {
 			due = append(due, l)
 		}
 	}

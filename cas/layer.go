@@ -165,8 +165,10 @@ func (l *layer) each(prefix []byte, visit func(key, value []byte) error) (err er
 // pair is a key with its new value; nil deletes the key.
 type pair struct{ key, value []byte }
 
-// size counts what Badger adds to a pair, too.
-func (p pair) size() int { return len(p.key) + len(p.value) + 100 }
+// pairOverhead is more than Badger adds to a pair.
+const pairOverhead = 100
+
+func (p pair) size() int { return len(p.key) + len(p.value) + pairOverhead }
 
 // maxCommit is safely under what one Badger transaction holds.
 const maxCommit = 1 << 20

@@ -101,7 +101,7 @@ func (w *Writer) add(blob pendingBlob) error {
 	defer w.mu.Unlock()
 	blob.payload = bytes.Clone(blob.payload)
 	w.pending = append(w.pending, blob)
-	if w.size += len(blob.payload) + 100; w.size < spillSize || w.bulk != nil {
+	if w.size += len(blob.payload) + pairOverhead; w.size < spillSize || w.bulk != nil {
 		return nil
 	}
 	return w.spill()

@@ -92,7 +92,7 @@ func (tx *txn) fit(r *retention, live *cas.LiveSet, size int64) error {
 
 // mark adds to live all that the kept turns and the other records need.
 func (tx *txn) mark(live *cas.LiveSet, kept []objects.Turn, also ...objects.Entry) error {
-	held, err := tx.sweepRecords(kept, func(*objects.Entry) bool { return true })
+	held, err := tx.sweepRecords(kept, keepAll)
 	if err != nil {
 		return err
 	}

@@ -44,8 +44,8 @@ func (r *reach) node(dir, name string, node objects.Node) error {
 	return r.ctx.Err()
 }
 
-func (r *reach) turn(turn objects.Turn) error {
-	changes, err := r.changes(turn.Changes)
+// rootsOf returns the nodes that a turn names directly.
+func rootsOf(turn objects.Turn, changes []objects.Change) []objects.Entry {
 	roots := []objects.Entry{
 		{Node: objects.Root(turn.Base.Tree)}, {Node: objects.Root(turn.End.Tree)},
 		{Node: objects.Node{ID: turn.Changes.ID}}, {Node: objects.Node{ID: turn.Edits.ID}},
@@ -53,8 +53,13 @@ func (r *reach) turn(turn objects.Turn) error {
 	for _, c := range changes {
 		roots = append(roots, objects.Entry{Name: c.Path, Node: c.Before}, objects.Entry{Name: c.Path, Node: c.After})
 	}
+	return roots
+}
+
+func (r *reach) turn(turn objects.Turn) error {
+	changes, err := r.changes(turn.Changes)
 	if err == nil {
-		err = r.entries(roots)
+		err = r.entries(rootsOf(turn, changes))
 	}
 	if err != nil {
 		return fmt.Errorf("turn %d: %w", turn.Number, err)
@@ -129,3 +134,5 @@ func (tx *txn) sweepRecords(kept []objects.Turn, keep func(*objects.Entry) bool)
 	}
 	return append(held, objects.Entry{Node: objects.Root(tx.state.Seen.Tree)}), err
 }
+
+func keepAll(*objects.Entry) bool { return true }

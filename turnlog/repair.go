@@ -1,0 +1,212 @@
+package turnlog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/objects"
+)
+
+// repair salvages the store's files, stores the live files again, and then
+// marks what is still lost as not covered, so that no restore takes it for absent.
+func (e *Engine) repair(ctx context.Context, meter *meter, found []Damage) (result FsckResult, err error) {
+	_ = e.reopen() // it is about to be salvaged whether it closes or not
+	meter.Stage("salvaging", 0)
+	if result.SetAside, err = e.salvage(); err != nil {
+		return result, err
+	}
+	tx, err := e.begin(ctx, meter, rescues)
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, tx.discard()) }()
+	before, err := tx.audit()
+	if err != nil {
+		return result, err
+	}
+
+	e.files.Forget()
+	if err := tx.scan(look{}); err != nil {
+		tx.warn("Nothing could be healed from the live files: %v.", err)
+	}
+	if err := tx.write(nil); err != nil {
+		return result, err
+	}
+	after, err := tx.audit()
+	if err != nil {
+		return result, err
+	}
+	if err := after.prune(); err != nil {
+		return result, err
+	}
+
+	result.Damage = slices.DeleteFunc(found, func(d Damage) bool { return d.Path != "" || d.Turns != nil })
+	for _, damage := range before.damage {
+		// Another version of the path may be gone for good.
+		i := slices.IndexFunc(after.damage, func(d Damage) bool { return d.Path == damage.Path && d.Problem == damage.Problem })
+		if damage.Healed = i < 0; i >= 0 {
+			damage = after.damage[i]
+		}
+		result.Damage = append(result.Damage, damage)
+	}
+	again, err := e.check(ctx, meter)
+	result.Notices, result.Turns, result.Blobs, result.Repaired = tx.notices, again.Turns, again.Blobs, len(again.Damage) == 0
+	return result, err
+}
+
+// salvage keeps readers from opening the store meanwhile.
+func (e *Engine) salvage() (setAside string, err error) {
+	e.storeMu.Lock()
+	defer e.storeMu.Unlock()
+	if e.store != nil {
+		_ = e.store.Close()
+		e.store = nil
+	}
+	return cas.Salvage(e.ws.StoreDir())
+}
+
+// prune rewrites history without what the audit could not read.
+func (a *audit) prune() error {
+	mended := make(map[cas.ID]cas.ID)
+	var turns []objects.Turn
+	for _, turn := range a.turns {
+		if whole, err := a.mendTurn(&turn, mended); err != nil {
+			return err
+		} else if whole {
+			turns = append(turns, turn)
+		} else {
+			a.batch[turnKey(turn.Number)] = nil
+		}
+	}
+	if err := a.relink(turns); err != nil {
+		return err
+	}
+	var err error
+	if a.state.Seen.Tree, err = a.mend(a.state.Seen.Tree, mended); err != nil {
+		return err
+	}
+	if a.state.Seen.Tree.IsZero() && a.state.Last > 0 {
+		// With no record of the last look, the present is where history goes on.
+		a.state.Seen = objects.Moment{Time: a.now}
+		if a.live != nil {
+			a.state.Seen.Tree = a.live.ID()
+		} else if a.state.Seen.Tree, err = a.PutTree(nil, cas.ID{}); err != nil {
+			return err
+		}
+	}
+	if err := a.write(nil); err != nil {
+		return err
+	}
+	held, err := a.sweepRecords(turns, func(entry *objects.Entry) bool { return len(a.lost(entry.Node)) == 0 })
+	if err != nil {
+		return err
+	}
+	live, err := a.store.NewLiveSet()
+	if err != nil {
+		return err
+	}
+	if err := a.newReach(adder(live)).all(turns, held); err != nil {
+		return err
+	}
+	// Garbage must go too, since nothing has checked it.
+	return a.collect(live, cas.Purge)
+}
+
+// mendTurn reports whether enough is left of the turn to keep it.
+func (a *audit) mendTurn(turn *objects.Turn, mended map[cas.ID]cas.ID) (whole bool, err error) {
+	for _, tree := range []*cas.ID{&turn.Base.Tree, &turn.End.Tree} {
+		if *tree, err = a.mend(*tree, mended); err != nil || tree.IsZero() {
+			return false, err
+		}
+	}
+	if !a.blobs[turn.Edits.ID] {
+		turn.Edits = objects.ChangeList{}
+	}
+	changes, err := a.changes(turn.Changes)
+	if err != nil {
+		// Who made the differences is no longer known.
+		turn.Changes = objects.ChangeList{}
+		changes, err = objects.Diff(a, turn.Base.Tree, turn.End.Tree, nil)
+		for i := range changes {
+			changes[i].Unsure = turn.Kind != objects.SnapshotTurn
+		}
+	}
+	changes = slices.Clone(changes)
+	for i := range changes {
+		for _, node := range []*objects.Node{&changes[i].Before, &changes[i].After} {
+			if len(a.lost(*node)) > 0 {
+				*node = objects.Mark(objects.Lost, false)
+			}
+		}
+	}
+	return true, errors.Join(err, a.replace(&turn.Changes, changes))
+}
+
+// mend returns a tree with marks for what is lost in it, or zero if it is lost itself.
+func (a *audit) mend(id cas.ID, mended map[cas.ID]cas.ID) (_ cas.ID, err error) {
+	if done, found := mended[id]; found || id.IsZero() {
+		return done, nil
+	}
+	marks := make(map[string]objects.Node)
+	for _, path := range a.lost(objects.Root(id)) {
+		if path == "" {
+			return cas.ID{}, nil
+		}
+		node, err := objects.Lookup(a, id, path)
+		if err != nil {
+			return cas.ID{}, err
+		}
+		marks[path] = objects.Mark(objects.Lost, node.Kind == objects.Dir)
+	}
+	if mended[id], err = objects.Edit(a, id, marks); err == nil {
+		// A turn's changes may be worked out from it before it is committed.
+		err = a.write(nil)
+	}
+	return mended[id], err
+}
+
+// relink makes the other records agree with the turns that are left, given newest first.
+func (a *audit) relink(turns []objects.Turn) error {
+	for _, prefix := range []string{tagPrefix, keyPrefix} {
+		records, err := a.store.Records(prefix)
+		if err != nil {
+			return err
+		}
+		for _, record := range records {
+			a.batch[record.Key] = nil
+		}
+	}
+	// nearest stands in for a lost turn: the newest one before it that can be a parent.
+	nearest := func(number int) int {
+		i, _ := slices.BinarySearchFunc(turns, number, func(t objects.Turn, number int) int { return cmp.Compare(number, t.Number) })
+		for ; i < len(turns); i++ {
+			if !turns[i].Aside {
+				return turns[i].Number
+			}
+		}
+		return 0
+	}
+	for i := range slices.Backward(turns) {
+		turn := &turns[i]
+		turn.Parent, turn.MovedTo, a.edited[turn.Number] = nearest(turn.Parent), nearest(turn.MovedTo), turn
+		for _, tag := range turn.Tags {
+			a.batch[tagPrefix+tag] = encodeNumber(turn.Number)
+		}
+		if turn.Key != "" {
+			a.batch[keyKey(turn.Key, turn.Session)] = encodeNumber(turn.Number)
+		}
+	}
+	if len(a.turns) > 0 && a.turns[0].Number > a.state.Last {
+		newest := a.turns[0]
+		a.state = state{Last: newest.Number, Head: newest.HeadAfter(), Seen: newest.End, Root: a.state.Root}
+	}
+	a.state.Head = nearest(a.state.Head)
+	a.state.Open = slices.DeleteFunc(a.state.Open, func(open *activity) bool { return a.edited[open.Turn] == nil })
+	if a.edited[a.state.Restoring] == nil {
+		a.state.Restoring = 0
+	}
+	return nil
+}
