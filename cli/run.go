@@ -60,6 +60,9 @@ func run(in *invocation) error {
 		return withOutcome(err, "the command was not run")
 	}
 	if !in.json {
+		if began.First { // say what is not covered while Ctrl-C can still help
+			in.stderr.Print(in.view().Began(began))
+		}
 		in.warn(began.Warnings...)
 	}
 
@@ -81,9 +84,9 @@ func run(in *invocation) error {
 	if runErr != nil {
 		return runErr
 	}
-	ended.First, ended.Coverage = began.First, cmp.Or(ended.Coverage, began.Coverage)
 	ended.Warnings = slices.DeleteFunc(ended.Warnings, func(w string) bool { return slices.Contains(began.Warnings, w) })
 	if in.json {
+		ended.First, ended.Coverage = began.First, cmp.Or(ended.Coverage, began.Coverage)
 		ended.Warnings = append(began.Warnings, ended.Warnings...)
 		return in.printJSON(runResult{ended, in.exit})
 	}

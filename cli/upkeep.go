@@ -70,16 +70,21 @@ undo fsck --repair`,
 
 func forgetCommand() *command {
 	return &command{
-		name: "forget", group: groupUpkeep, usage: "PATH...",
+		name: "forget", group: groupUpkeep, usage: "[--lift] PATH...",
 		summary: "erase paths, such as secrets, from all history",
 		details: `Their bytes leave the store for good, and they are not covered from then on.
 The files themselves are untouched.`,
 		examples: "undo forget .env keys/",
+		flags:    []urfave.Flag{boolFlag("lift", "cover forgotten paths again from now on; their past stays gone")},
 		minArgs:  1, maxArgs: many, operands: []completer{completeFiles},
 		run: func(in *invocation) error {
-			result, err := call(in, turnlog.Service.Forget, turnlog.ForgetRequest{Paths: in.paths(in.operands)})
+			request := turnlog.ForgetRequest{Paths: in.paths(in.operands), Lift: in.flags.Bool("lift")}
+			result, err := call(in, turnlog.Service.Forget, request)
 			if err != nil {
 				return err
+			}
+			if request.Lift {
+				return report(in, result, result.Warnings, render.View.Lifted)
 			}
 			return report(in, result, result.Warnings, render.View.Forgot)
 		},

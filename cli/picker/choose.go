@@ -26,7 +26,7 @@ func (s *wayStep) enter(p *picker) {
 		meaning = "The workspace becomes as it was when this turn began. Later turns and your own edits since are taken back too."
 	}
 	p.show(render.Page{
-		{render.Bold.Text(render.Summary(title(s.turn), 200))}, nil,
+		{render.Bold.Text(render.Summary(render.Title(s.turn), 200))}, nil,
 		{render.Plain.Text(meaning)}, nil,
 		{render.Dim.Text("You see the plan first, and undo redo takes it back.")},
 	})

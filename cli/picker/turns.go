@@ -1,7 +1,6 @@
 package picker
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -41,7 +40,7 @@ func (s *turnStep) enter(p *picker) {
 	load(p, func(ctx context.Context, service turnlog.Service) (render.Page, error) {
 		return preview(ctx, service, turn)
 	}, func(changes render.Page) {
-		heading := fold(render.Page{{render.Bold.Text(render.Summary(title(turn), 400))}}, s.width)
+		heading := fold(render.Page{{render.Bold.Text(render.Summary(render.Title(turn), 400))}}, s.width)
 		p.show(slices.Concat(heading, render.Page{nil}, changes))
 	})
 }
@@ -107,7 +106,7 @@ func (s *turnStep) search(p *picker, query string) {
 	words := strings.Fields(strings.ToLower(query))
 	s.query, s.matching = query, nil
 	for _, t := range s.all {
-		text := strings.ToLower(fmt.Sprintln(t.Number, title(t), t.Agent, t.Session, strings.Join(t.Tags, " ")))
+		text := strings.ToLower(fmt.Sprintln(t.Number, render.Title(t), t.Agent, t.Session, strings.Join(t.Tags, " ")))
 		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
 			s.matching = append(s.matching, t)
 		}
@@ -128,7 +127,7 @@ func (s *turnStep) draw(p *picker, body area) (string, string) {
 			about = append(append(about, tally...), render.Plain.Text(" "))
 		}
 		item := render.Page{
-			{render.Yellow.Textf("%*d ", digits, t.Number), render.Plain.Text(render.Summary(title(t), left.width))},
+			{render.Yellow.Textf("%*d ", digits, t.Number), render.Plain.Text(render.Summary(render.Title(t), left.width))},
 			append(append(about, render.Marks(t)...), render.Cyan.Text(render.Author(t))),
 		}
 		if t.Edits.Total() > 0 {
@@ -145,5 +144,3 @@ func (s *turnStep) draw(p *picker, body area) (string, string) {
 	}
 	return heading, "↑↓ move  / search  PgUp PgDn ←→ scroll the diff  Enter choose  Esc leave"
 }
-
-func title(t turnlog.Turn) string { return cmp.Or(t.Label, "("+t.Kind+")") }

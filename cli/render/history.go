@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -36,7 +35,7 @@ func (v View) Log(r turnlog.LogResult) Page {
 	for i, t := range r.Turns {
 		line := table[i+1]
 		line = append(line[:len(line)-1], Marks(t)...)
-		p.Add(append(line, Plain.Text(cmp.Or(v.label(t, line.Width()), "("+t.Kind+")")))...)
+		p.Add(append(line, Plain.Text(v.label(t, line.Width())))...)
 		for _, file := range t.Files {
 			p.Add(Plain.Text("      "), Status(file), Plain.Text(" "), Name(file))
 		}
@@ -131,7 +130,7 @@ func (v View) Status(r turnlog.StatusResult) Page {
 		if author := Author(t); author != "" {
 			text += ", " + author
 		}
-		return strings.TrimSuffix(text+": "+v.label(t, len(text)+len("Workspace  : ")), ": ")
+		return text + ": " + v.label(t, len(text)+len("Workspace  : "))
 	}
 	var facts facts
 	facts.add("Workspace", Path(r.Root))

@@ -71,8 +71,9 @@ func (v View) Plan(r Restore) Page {
 	p.Add(Bold.Text(r.heading()), Plain.Textf(" in %s", Path(r.Root)))
 	if len(r.Targets) == 1 && !r.Checkout {
 		t := r.Targets[0]
-		about := strings.TrimPrefix(Author(t)+", "+Age(t.Began), ", ")
-		p.Add(Dim.Text(strings.TrimSuffix("  "+about+": "+v.label(t, len(about)+4), ": ")))
+		about := " (" + strings.TrimPrefix(Author(t)+", "+Age(t.Began), ", ") + ")"
+		lead := "Turn " + strconv.Itoa(t.Number) + ": "
+		p.Add(Plain.Text(lead+v.label(t, len(lead+about))), Dim.Text(about))
 	}
 	v.restoredFiles(&p, r)
 	p.Add(r.summary()...)
@@ -92,33 +93,49 @@ func (v View) Plan(r Restore) Page {
 }
 
 func (r Restore) heading() string {
-	verb, subject := r.tense("Went back to ", "Would go back to "), r.Ref
 	switch {
 	case r.Checkout && len(r.Paths) > 0:
-		verb = r.tense("Restored paths from ", "Would restore paths from ")
+		return r.tense("Put", "Would put") + " paths back to " + stateInWords(r.Ref)
 	case r.Checkout:
+		return r.tense("Went", "Would go") + " back to " + stateInWords(r.Ref)
 	case len(r.Targets) == 0:
 		return "Nothing to take back"
-	default:
-		verb = r.tense("Took back ", "Would take back ")
-		if r.Incomplete && r.Writes() == 0 {
-			verb = r.tense("Could not take back ", "Cannot take back ")
-		} else if r.Incomplete || len(r.Paths) > 0 {
-			verb += "part of "
-		}
-		numbers := make([]int, len(r.Targets))
-		for i, t := range r.Targets {
-			numbers[i] = t.Number
-		}
-		slices.Sort(numbers)
-		if subject = turnList(numbers); isChange(r.Ref) {
-			subject = "change " + r.Ref
-		}
 	}
-	if _, err := strconv.Atoi(subject); err == nil {
-		subject = "turn " + subject
+	numbers := make([]int, len(r.Targets))
+	for i, t := range r.Targets {
+		numbers[i] = t.Number
 	}
-	return verb + subject
+	slices.Sort(numbers)
+	subject := turnList(numbers)
+	if isChange(r.Ref) {
+		subject = "change " + r.Ref
+	}
+	switch {
+	case r.Incomplete && r.Writes() == 0:
+		return r.tense("Could not", "Cannot") + " take back " + subject
+	case r.Incomplete || len(r.Paths) > 0:
+		subject = "part of " + subject
+	}
+	return r.tense("Took", "Would take") + " back " + subject
+}
+
+// stateInWords spells out the commonest refs, whose meaning as a state is easy
+// to get wrong by one.
+func stateInWords(ref string) string {
+	turn, back, _ := strings.Cut(ref, "~")
+	switch {
+	case ref == "turn":
+		return "the latest recorded state"
+	case ref == "turn~1":
+		return "before the latest turn"
+	case turn == "turn" && isNumber(back) && back != "0":
+		return "before the last " + back + " turns"
+	case isNumber(ref):
+		return "the end of turn " + ref
+	case isNumber(turn) && back == "1":
+		return "before turn " + turn
+	}
+	return ref
 }
 
 func (r Restore) tense(done, planned string) string {
@@ -247,8 +264,10 @@ func (r Restore) numberedRef() string {
 
 func isChange(ref string) bool {
 	turn, change, _ := strings.Cut(ref, ".")
-	return turn != "" && change != "" && strings.Trim(turn+change, "0123456789") == ""
+	return isNumber(turn) && isNumber(change)
 }
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 // pathArguments is allPathArguments, or empty if there are too many to read.
 func (v View) pathArguments(root string, paths []string) string {

@@ -91,7 +91,7 @@ func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 // Age says briefly how long ago something was.
 func Age(then time.Time) string {
 	return humanize.CustomRelTime(then, time.Now(), "ago", "ahead", []humanize.RelTimeMagnitude{
-		{D: time.Second, Format: "now", DivBy: time.Second},
+		{D: time.Second, Format: "just now", DivBy: time.Second},
 		{D: time.Minute, Format: "%ds %s", DivBy: time.Second},
 		{D: time.Hour, Format: "%dm %s", DivBy: time.Minute},
 		{D: 2 * humanize.Day, Format: "%dh %s", DivBy: time.Hour},

@@ -31,6 +31,16 @@ func (View) Forgot(r turnlog.ForgetResult) Page {
 	return p
 }
 
+// Lifted lays out the forgotten paths that are covered again.
+func (View) Lifted(r turnlog.ForgetResult) Page {
+	var p Page
+	p.Addf("No longer forgotten in %s:", Path(r.Root))
+	for _, path := range r.Paths {
+		p.Addf("  %s", Path(path))
+	}
+	return p
+}
+
 // Fsck lays out a check of the store, with every fault.
 func (v View) Fsck(r turnlog.FsckResult) Page {
 	var p Page

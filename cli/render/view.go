@@ -30,9 +30,12 @@ const (
 	pipeWidth = 200
 )
 
-// label returns a turn's label, cut to fit beside taken columns.
+// Title is a turn's label, or its kind if it has none.
+func Title(t turnlog.Turn) string { return cmp.Or(strings.TrimSpace(t.Label), "["+t.Kind+"]") }
+
+// label returns a turn's title, cut to fit beside taken columns.
 func (v View) label(t turnlog.Turn, taken int) string {
-	return Summary(t.Label, max(cmp.Or(v.Width, pipeWidth)-taken, 24))
+	return Summary(Title(t), max(cmp.Or(v.Width, pipeWidth)-taken, 24))
 }
 
 // Suggestion lays out a command that the reader may want next.
