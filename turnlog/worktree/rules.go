@@ -76,9 +76,15 @@ func (r *rules) excepts(policy *Policy, name string, info disk.Info) bool {
 		return false
 	case isDir && objects.Filter(r.reopened).LeadsTo(path), !isDir && isPrecious(name) && info.Size <= maxPrecious:
 		return true
+	// An ignore file decides what else is covered, so it must be able to come
+	// back. The exception is one by which a cache or environment hides itself whole.
+	case !isDir && r.scope == open && (name == undoIgnoreFile || name == gitIgnoreFile && !r.ignoresAll()):
+		return true
 	}
 	return r.repo != nil && r.repo.Tracks(objects.Join(r.inRepo, name))
 }
+
+func (r *rules) ignoresAll() bool { return r.git.Match(r.inRepo, "any name", false) == ignore.Ignored }
 
 // beneath returns the rules that a subdirectory starts from.
 func (r rules) beneath(name string, inside scope) rules {
