@@ -1,0 +1,167 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// historyJob times the everyday commands at each length of history. It starts
+// from a new store, since the jobs before it have made turns of their own.
+func historyJob(s *session) error {
+	if err := s.each(func(c *contender) error { return errors.Join(c.reset(), c.firstSnapshot()) }); err != nil {
+		return err
+	}
+	at := func(turns int) string { return fmt.Sprintf(" after %d turns", turns) }
+	made := 0
+	for _, turns := range s.turns {
+		if err := s.each(func(c *contender) error { return c.turns(s.ctx, turns-made) }); err != nil {
+			return err
+		}
+		if err := s.timeCommands(at(turns), turns); err != nil {
+			return err
+		}
+		made = turns
+	}
+	return s.each(func(c *contender) error {
+		shortest := s.turns[0]
+		for _, turns := range s.turns[1:] {
+			for _, command := range strings.Fields("log status diff snapshot revert checkout gc") {
+				s.recordRatio(c, fmt.Sprintf("%s%s, against %d", command, at(turns), shortest),
+					s.report.find(s.tree.Name, command+at(turns)), s.report.find(s.tree.Name, command+at(shortest)))
+			}
+		}
+		return nil
+	})
+}
+
+// timeCommands ends with gc, which takes the history back to so many turns.
+func (s *session) timeCommands(suffix string, turns int) error {
+	command := func(c *contender, args ...string) error {
+		_, err := s.time(c, func() error { return c.shell.run(args...) }, args[0]+suffix)
+		return err
+	}
+	for _, args := range [][]string{{"log"}, {"status"}, {"diff", "turn~1", "turn"}} {
+		if err := s.repeat(func(c *contender) error { return command(c, args...) }); err != nil {
+			return err
+		}
+	}
+	err := s.repeat(func(c *contender) error {
+		_, err := s.timeSnapshot(c, "snapshot"+suffix)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.timeRestores(suffix, func(c *contender) ([]string, error) { return c.edit(smallEdit) }); err != nil {
+		return err
+	}
+	return s.repeat(func(c *contender) error {
+		if err := c.turns(s.ctx, 1); err != nil { // so that there is one to drop
+			return err
+		}
+		return command(c, "gc", "--max", strconv.Itoa(turns))
+	})
+}
+
+// hookJob plays Claude Code's side of a turn with one shell call that edits files.
+func hookJob(s *session) error {
+	const (
+		pre      = "hook before a shell call"
+		post     = "hook after a shell call with 10 edits"
+		snapshot = "snapshot, in turn with the hooks"
+	)
+	prompts := 0
+	err := s.repeat(func(c *contender) error {
+		prompts++
+		hook := func(event string, measures ...string) error {
+			payload, err := hookPayload(event, c.root, prompts)
+			if err == nil {
+				_, err = s.time(c, func() error {
+					_, err := c.shell.pipe(payload, "hook", "claude")
+					return err
+				}, measures...)
+			}
+			return err
+		}
+		if err := errors.Join(hook("UserPromptSubmit"), hook("PreToolUse", pre)); err != nil {
+			return err
+		}
+		_, editErr := c.edit(smallEdit)
+		if err := errors.Join(editErr, hook("PostToolUse", post), hook("Stop")); err != nil {
+			return err
+		}
+		// A hook exits 0 whatever happens, so only the log shows that it worked.
+		turn, err := c.undo().latestTurn()
+		if err != nil {
+			return err
+		}
+		if turn.Session == "" || turn.Counts.Modified != smallEdit || turn.Unsure != 0 {
+			return fmt.Errorf("the hooks did not record the call's edits: %+v", turn)
+		}
+		_, err = s.timeSnapshot(c, snapshot)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.each(func(c *contender) error {
+		for _, measure := range []string{pre, post} {
+			s.recordRatio(c, measure+", against a snapshot", s.report.find(s.tree.Name, measure), s.report.find(s.tree.Name, snapshot))
+		}
+		_, err := c.daemon()
+		return err
+	})
+}
+
+func hookPayload(event, cwd string, prompt int) (string, error) {
+	payload := map[string]any{
+		"hook_event_name": event,
+		"session_id":      "00000000-0000-4000-8000-000000000000",
+		"prompt_id":       fmt.Sprintf("00000000-0000-4000-8000-%012d", prompt),
+		"transcript_path": cwd + ".jsonl",
+		"cwd":             cwd,
+		"permission_mode": "acceptEdits",
+	}
+	switch event {
+	case "UserPromptSubmit":
+		payload["prompt"] = "format the code"
+	case "PostToolUse":
+		payload["tool_response"] = map[string]any{"stdout": "10 files changed", "stderr": "", "interrupted": false}
+		fallthrough
+	case "PreToolUse":
+		payload["tool_name"] = "Bash"
+		payload["tool_input"] = map[string]string{"command": "make format"}
+		payload["tool_use_id"] = fmt.Sprintf("toolu_%d", prompt)
+	}
+	text, err := json.Marshal(payload)
+	return string(text), err
+}
+
+// idleJob first waits out the work that the resident process saves for a quiet
+// moment, and then watches it.
+func idleJob(s *session) error {
+	return s.each(func(c *contender) error {
+		pid, err := c.daemon()
+		if err != nil {
+			return err
+		}
+		for _, period := range []string{"first", "next"} {
+			before, beforeErr := cpuTime(pid)
+			sleepErr := s.sleep(s.idle)
+			after, afterErr := cpuTime(pid)
+			if err := errors.Join(beforeErr, sleepErr, afterErr); err != nil {
+				return err
+			}
+			s.record(c, fmt.Sprintf("idle: CPU time in the %s %v", period, s.idle), seconds, (after - before).Seconds())
+		}
+		s.record(c, "idle: memory", size, float64(procBytes(fmt.Sprintf("/proc/%d/status", pid), "VmRSS")))
+		status, err := c.undo().residentStatus()
+		if err == nil {
+			s.record(c, "idle: heap", size, float64(status.HeapBytes))
+		}
+		return err
+	})
+}
