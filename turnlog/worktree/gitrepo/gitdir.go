@@ -73,6 +73,15 @@ func readLine(path string) (string, error) {
 	return strings.TrimRight(string(text), "\r\n"), err
 }
 
+// MainRoot returns the main work tree of the repository if root is a linked
+// one, and otherwise root.
+func MainRoot(root string) string {
+	if dirs, err := followDotGit(root); err == nil && dirs.common != dirs.private && filepath.Base(dirs.common) == ".git" {
+		return filepath.Dir(dirs.common)
+	}
+	return root
+}
+
 // Head returns the commit that HEAD points at in the work tree at root. It is
 // "" if there is none, or if the repository keeps its refs in reftables.
 func Head(root string) string {

@@ -51,6 +51,9 @@ func TestLinkedWorkTree(t *testing.T) {
 		tree.wantExcludes("shared")
 		tree.wantTrackedLikeGit()
 		tree.wantHeadLikeGit()
+		if got := gitrepo.MainRoot(tree.root); got != f.root {
+			t.Errorf("MainRoot(%q) is %q", tree.root, got)
+		}
 	}
 }
 
@@ -65,6 +68,9 @@ func TestSubmodule(t *testing.T) {
 	sub.wantExcludes("inner")
 	sub.wantTrackedLikeGit()
 	sub.wantHeadLikeGit()
+	if got := gitrepo.MainRoot(sub.root); got != sub.root {
+		t.Errorf("a submodule's main work tree is %q", got)
+	}
 }
 
 func TestUnusableDotGit(t *testing.T) {
