@@ -18,6 +18,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/undo-engine/undo/cli/hooks"
 	"github.com/undo-engine/undo/cli/render"
 	"github.com/undo-engine/undo/cli/terminal"
 	"github.com/undo-engine/undo/turnlog"
@@ -55,7 +56,9 @@ func Main(args []string) int {
 			in.exit = exitPartial
 		}
 	}
-	if err != nil && !in.stdout.ReaderLeft() {
+	if err != nil && in.command.alwaysSucceeds && !in.stdout.Terminal {
+		hooks.Refuse(in.stdout, err)
+	} else if err != nil && !in.stdout.ReaderLeft() {
 		in.fail(err)
 	}
 	if in.command.alwaysSucceeds {

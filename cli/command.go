@@ -78,6 +78,7 @@ func commands() *command {
 		revertCommand(), checkoutCommand(), redoCommand(), rewindCommand(),
 		logCommand(), statusCommand(), showCommand(), diffCommand(), catCommand(),
 		snapshotCommand(), runCommand(), tagCommand(), watchCommand(),
+		installCommand(), uninstallCommand(), hookCommand(), mcpCommand(),
 		beginCommand(), endCommand(), toolCommand(),
 		gcCommand(), fsckCommand(), forgetCommand(), workspacesCommand(),
 		helpCommand(), manCommand(), completionCommand(), completeCommand(),

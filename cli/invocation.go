@@ -11,6 +11,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/undo-engine/undo/cli/install"
 	"github.com/undo-engine/undo/cli/render"
 	"github.com/undo-engine/undo/cli/terminal"
 	"github.com/undo-engine/undo/turnlog"
@@ -168,7 +169,7 @@ func (in *invocation) connect(ctx context.Context, use func(turnlog.Service) err
 	if err != nil {
 		return err
 	}
-	err = use(service)
+	err = use(install.Guard(service, in.ws))
 	// What the engine acknowledged is durable, so this is no failure of the command.
 	if closeErr := service.Close(); closeErr != nil && err == nil {
 		in.warn("The store did not close cleanly: " + closeErr.Error())

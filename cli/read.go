@@ -61,7 +61,7 @@ func statusCommand() *command {
 			if err != nil {
 				return err
 			}
-			return report(in, result, result.Warnings, render.View.Status)
+			return report(in, withAgents(result, in.ws), result.Warnings, layOutStatus)
 		},
 	}
 }
