@@ -33,8 +33,8 @@ func installCommand() *command {
 		name: "install", group: groupAgents, usage: "[AGENT] [--user] [--dry-run]",
 		summary: "record every turn of your coding agents",
 		details: `Adds hooks and the MCP server to the settings of each agent that is found, or
-of AGENT: ` + agentNames + `. Everything else in those files stays
-as it is. Then it takes the first snapshot.`,
+of AGENT: ` + agentNames + `. Everything else in those files
+stays as it is. Then it takes the first snapshot.`,
 		examples: `undo install
 undo install codex --user`,
 		flags:   installFlags(),
