@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree/disk"
@@ -21,12 +20,15 @@ import (
 // their whole disk, which is quicker but waits for other programs' writes too.
 const fewFiles = 64
 
+// maxOpenDirs is how many directories are written in at a time.
+const maxOpenDirs = 256
+
 // ownerAll lets the owner list, enter and change a directory.
 const ownerAll = 0o700
 
 // ApplyOptions are the inputs of [Plan.Apply].
 type ApplyOptions struct {
-	// Turn names the temporary files, for [Worktree.ClearTemps].
+	// Turn names the temporary files, for [Worktree.CleanUp].
 	Turn int
 	// RootMode is for a root that has to be made again.
 	RootMode uint16
@@ -37,7 +39,9 @@ type ApplyOptions struct {
 type applier struct {
 	*Plan
 	ApplyOptions
-	temps atomic.Int64
+	// barred holds the directories that could not be made. Whatever answers to
+	// their names is not to be written in.
+	barred map[string]error
 
 	mu sync.Mutex
 	// unlocked holds the modes of the directories that were made writable.
@@ -47,7 +51,7 @@ type applier struct {
 // Apply takes the steps and leaves each one's failure in its Err. It cannot be
 // cancelled, since a finished restore is easier to take back than half of one.
 func (p *Plan) Apply(options ApplyOptions) {
-	a := &applier{Plan: p, ApplyOptions: options, unlocked: make(map[string]uint16)}
+	a := &applier{Plan: p, ApplyOptions: options, barred: make(map[string]error), unlocked: make(map[string]uint16)}
 	steps := p.Steps()
 	p.meter.Stage("restoring", len(steps))
 	if err := a.makeRoot(); err != nil {
@@ -67,7 +71,9 @@ func (p *Plan) Apply(options ApplyOptions) {
 	a.Step("restore.mkdir")
 	for _, step := range steps {
 		if step.Err == nil && step.Want.Kind == objects.Dir && step.Live.Kind != objects.Dir {
-			a.each(1, [][]*Step{{step}}, a.makeDir)
+			if a.each(1, [][]*Step{{step}}, a.makeDir); step.Err != nil {
+				a.barred[step.Path] = step.Err
+			}
 		}
 	}
 
@@ -84,75 +90,147 @@ func (a *applier) makeRoot() error {
 	if err := os.MkdirAll(a.tree.root, defaultDirMode); err != nil {
 		return err
 	}
-	return os.Chmod(a.tree.root, fs.FileMode(a.RootMode|ownerAll).Perm())
+	return ignoreModeless(a.inDir("", func(root disk.Dir) error { return root.Chmod(a.RootMode | ownerAll) }))
 }
 
-// writeFiles makes every new file durable before it renames any, so that power
-// loss leaves each path with its old content or its new.
+// writeFiles makes new files durable before it renames them, so that power loss
+// leaves each path with its old content or its new.
 func (a *applier) writeFiles(groups [][]*Step) {
 	writing := slices.Concat(groups...)
-	syncEach, workers := true, fewFiles // syncs that overlap share a journal commit
-	if len(writing) > fewFiles && disk.CanSyncAll {
-		syncEach, workers = false, runtime.GOMAXPROCS(0)
-	} else if len(writing) <= fewFiles {
+	if len(writing) <= fewFiles {
 		groups = slices.Collect(slices.Chunk(writing, 1))
 	}
-	var disks sync.Map
-	a.each(workers, groups, func(at place, step *Step) error {
-		if !syncEach {
-			disks.LoadOrStore(at.info.Device, at.path)
+	for wave := range slices.Chunk(groups, maxOpenDirs) {
+		a.writeWave(wave, len(writing) <= fewFiles || !disk.CanSyncAll)
+	}
+}
+
+// writeWave keeps its directories open throughout, so that it can take its
+// temporary files out of one that somebody moves away.
+func (a *applier) writeWave(groups [][]*Step, syncEach bool) {
+	cores := runtime.GOMAXPROCS(0)
+	workers := cores
+	if syncEach {
+		workers = fewFiles // syncs that overlap share a journal commit
+	}
+	var mu sync.Mutex
+	var staged []*siblings
+	disks := make(map[uint64]disk.Dir)
+	forEach(workers, groups, func(steps []*Step) {
+		if group := a.enter(steps); group != nil {
+			group.take(func(at place, step *Step) error { return a.stage(at, step, syncEach) })
+			mu.Lock()
+			defer mu.Unlock()
+			staged, disks[group.info.Device] = append(staged, group), group.Dir
 		}
-		return a.stage(at, step, syncEach)
 	})
 	var syncErr error
-	for _, path := range disks.Range {
-		syncErr = errors.Join(syncErr, a.inDir(path.(string), disk.Dir.SyncAll))
+	for _, dir := range disks {
+		if !syncEach {
+			syncErr = errors.Join(syncErr, dir.SyncAll())
+		}
 	}
 
 	a.Step("restore.rename")
-	a.each(runtime.GOMAXPROCS(0), byParent(writing, anyStep), func(at place, step *Step) error {
-		if syncErr != nil {
-			return errors.Join(syncErr, at.Remove(step.temp))
-		}
-		a.Step("restore.file")
-		return a.install(at, step)
+	forEach(cores, staged, func(group *siblings) {
+		defer group.Close()
+		group.take(func(at place, step *Step) error {
+			if syncErr != nil {
+				return errors.Join(syncErr, at.Remove(at.temp))
+			}
+			a.Step("restore.file")
+			return a.install(at, step)
+		})
 	})
 }
 
-// place is a step's open parent directory, and its name there.
-type place struct {
+// siblings are steps in one directory, which is open and writable.
+type siblings struct {
 	disk.Dir
-	path, name string
-	info       disk.Info
+	path  string
+	info  disk.Info
+	turn  int
+	steps []*Step
 }
 
-// each takes one part of every step, in its parent directory made writable.
-func (a *applier) each(workers int, groups [][]*Step, take func(place, *Step) error) {
-	_ = inParallel(context.Background(), workers, groups, func(_ context.Context, siblings []*Step) error {
-		parent, _ := parentOf(siblings[0].Path)
-		err := a.inDir(parent, func(dir disk.Dir) error {
-			info, err := a.unlock(dir, parent)
-			for _, step := range siblings {
-				if step.Err = err; err == nil {
-					_, name := parentOf(step.Path)
-					step.Err = take(place{dir, parent, name, info}, step)
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			failAll(siblings, err)
+// place is one step's name in its directory, and its temporary name there.
+type place struct {
+	*siblings
+	name, temp string
+}
+
+// enter fails the steps and returns nil if their directory is out of reach.
+func (a *applier) enter(steps []*Step) *siblings {
+	group := &siblings{turn: a.Turn, steps: steps}
+	group.path, _ = parentOf(steps[0].Path)
+	var err error
+	if group.Dir, err = a.open(group.path); err == nil {
+		if group.info, err = a.unlock(group.Dir, group.path); err == nil {
+			return group
 		}
+		group.Close()
+	}
+	failAll(steps, err)
+	return nil
+}
+
+// take takes one part of each step that has not failed.
+func (s *siblings) take(part func(place, *Step) error) {
+	for _, step := range s.steps {
+		if _, name := parentOf(step.Path); step.Err == nil {
+			step.Err = part(place{s, name, tempName(s.turn, name)}, step)
+		}
+	}
+}
+
+// each takes one part of every step.
+func (a *applier) each(workers int, groups [][]*Step, part func(place, *Step) error) {
+	forEach(workers, groups, func(steps []*Step) {
+		if group := a.enter(steps); group != nil {
+			defer group.Close()
+			group.take(part)
+		}
+	})
+}
+
+func forEach[T any](workers int, items []T, work func(T)) {
+	_ = inParallel(context.Background(), workers, items, func(_ context.Context, item T) error {
+		work(item)
 		return nil
 	})
 }
 
-func (a *applier) inDir(path string, use func(disk.Dir) error) error {
+// stillAt fails if the open directory has been moved, perhaps out of the workspace.
+func (a *applier) stillAt(at place) error {
+	return a.inDir(at.path, func(dir disk.Dir) error {
+		info, err := dir.Info()
+		if err == nil && !sameInode(info, at.info) {
+			return fmt.Errorf("directory %q: %w", at.path, ErrChanged)
+		}
+		return err
+	})
+}
+
+func (a *applier) open(path string) (disk.Dir, error) {
+	for dir := path; len(a.barred) > 0 && dir != ""; dir, _ = objects.Split(dir) {
+		if err := a.barred[dir]; err != nil {
+			return disk.Dir{}, err
+		}
+	}
 	dir, err := a.tree.openDir(path)
 	if disk.IsSwapped(err) || disk.IsGone(err) {
-		return fmt.Errorf("directory %q: %w", path, ErrChanged)
-	} else if err != nil {
-		return fmt.Errorf("directory %q: %w", path, err)
+		err = ErrChanged
+	}
+	if err != nil {
+		err = fmt.Errorf("directory %q: %w", path, err)
+	}
+	return dir, err
+}
+
+func (a *applier) inDir(path string, use func(disk.Dir) error) error {
+	dir, err := a.open(path)
+	if err != nil {
+		return err
 	}
 	defer dir.Close()
 	return use(dir)
@@ -183,7 +261,10 @@ func (a *applier) removeDir(at place, step *Step) error {
 }
 
 func (a *applier) makeDir(at place, step *Step) error {
-	if err := at.Mkdir(at.name); err != nil {
+	defer a.meter.Add(1)
+	if err := at.Mkdir(at.name); errors.Is(err, fs.ErrExist) {
+		return adopt(at)
+	} else if err != nil {
 		return err
 	}
 	dir, err := at.OpenDir(at.name)
@@ -194,8 +275,21 @@ func (a *applier) makeDir(at place, step *Step) error {
 	if os.Geteuid() == 0 {
 		_ = dir.Chown(at.info.Owner)
 	}
-	a.meter.Add(1)
 	return ignoreModeless(dir.Chmod(step.Want.Mode | ownerAll))
+}
+
+// errTaken is a name that should be free. Either it has just been taken, or the
+// disk reads two spellings as one.
+var errTaken = fmt.Errorf("another entry, new or spelled differently, is %w", ErrInTheWay)
+
+// adopt settles for the directory that already answers to a name, unless that
+// is .git: disks have more spellings for it than any list knows.
+func adopt(at place) error {
+	info, err := at.Stat(at.name)
+	if git, gitErr := at.Stat(".git"); err == nil && (info.Type != disk.Directory || gitErr == nil && sameInode(info, git)) {
+		return errTaken
+	}
+	return err
 }
 
 // ignoreModeless forgives a disk, such as FAT, that refuses to set the mode of
@@ -228,13 +322,7 @@ func (a *applier) setModes(steps []*Step) {
 	}
 }
 
-const tempSuffix = ".tmp"
-
 func tempPrefix(turn int) string { return fmt.Sprintf(".undo-%d-", turn) }
-
-func (a *applier) tempName() string {
-	return fmt.Sprintf("%s%d%s", tempPrefix(a.Turn), a.temps.Add(1), tempSuffix)
-}
 
 // ClearTemps deletes the temporary files that a killed restore of these paths left.
 func (w *Worktree) ClearTemps(turn int, paths []string) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -36,9 +37,8 @@ type Step struct {
 
 	// saved is the live file as it was read into the store.
 	saved reading
-	// cleared is set once the live entry is gone, and temp while a new file waits.
+	// cleared is set once the live entry is gone.
 	cleared bool
-	temp    string
 }
 
 // Outcome is what is at the path after the plan was applied.
@@ -69,6 +69,10 @@ type Blobs interface {
 // Plan is a restore that has touched nothing yet. Add the wanted changes, then
 // call [Plan.Check] and [Plan.Apply].
 type Plan struct {
+	// Former, if set, returns what was at a path in the state that is restored.
+	// A directory that is made for its entries' sake takes its mode from there.
+	Former func(path string) objects.Node
+
 	tree  *Worktree
 	live  *Snapshot
 	blobs Blobs
@@ -95,6 +99,9 @@ func (p *Plan) Add(ctx context.Context, step *Step) error {
 			step.Live = found
 		}
 	}
+	if step.Want.Kind == objects.File && step.Want.Mode&setID != 0 && p.mayBeAStrangers(step.Path) {
+		step.Want.Mode &^= setID &^ step.Live.Mode
+	}
 	switch {
 	case step.Err != nil:
 	case step.Live == step.Want:
@@ -108,6 +115,32 @@ func (p *Plan) Add(ctx context.Context, step *Step) error {
 	}
 	p.steps[step.Path] = step
 	return nil
+}
+
+// setID are the bits that make a program run as its owner or group.
+const setID = 0o6000
+
+// mayBeAStrangers reports whether root, which gives a new file to the owner of
+// its directory, could be giving it another user's file. Owners are not recorded.
+func (p *Plan) mayBeAStrangers(path string) bool {
+	const othersWrite = 0o022
+	if os.Geteuid() != 0 {
+		return false
+	} else if top, _ := objects.SplitOutside(path); top != "" {
+		return true
+	}
+	modes := p.live.Mode
+	for dir, _ := objects.Split(path); dir != ""; dir, _ = objects.Split(dir) {
+		modes |= p.live.Lookup(dir).Mode | p.former(dir).Mode
+	}
+	return modes&othersWrite != 0
+}
+
+func (p *Plan) former(path string) objects.Node {
+	if top, _ := objects.SplitOutside(path); p.Former == nil || top != "" {
+		return objects.Node{}
+	}
+	return p.Former(path)
 }
 
 // Steps returns every step in the order of paths, so parents come first.
@@ -207,6 +240,16 @@ func (p *Plan) keepOccupied(steps []*Step) {
 // defaultDirMode is for a directory of which history has no mode.
 const defaultDirMode = 0o755
 
+// newDir returns a directory to make at path, no more open than it was.
+func (p *Plan) newDir(path string) objects.Node {
+	if former := p.former(path); former.Kind == objects.Dir {
+		return former.Shallow()
+	} else if top, _ := objects.SplitOutside(path); top != "" {
+		return objects.Node{Kind: objects.Dir, Mode: ownerAll}
+	}
+	return objects.Node{Kind: objects.Dir, Mode: defaultDirMode}
+}
+
 // needDir makes sure that path will be a directory, planning it if it is absent.
 func (p *Plan) needDir(ctx context.Context, path string) (err error) {
 	if _, rest := objects.SplitOutside(path); rest == "" {
@@ -233,9 +276,9 @@ func (p *Plan) needDir(ctx context.Context, path string) (err error) {
 		delete(p.steps, path)
 		step.Err = ErrNotEmpty
 	case step != nil:
-		step.Want = objects.Node{Kind: objects.Dir, Mode: defaultDirMode}
+		step.Want = p.newDir(path)
 	default:
-		p.steps[path] = &Step{Path: path, Want: objects.Node{Kind: objects.Dir, Mode: defaultDirMode}, Implied: true}
+		p.steps[path] = &Step{Path: path, Want: p.newDir(path), Implied: true}
 	}
 	parent, _ := parentOf(path)
 	if err = p.needDir(ctx, parent); err != nil && p.steps[path] != nil {

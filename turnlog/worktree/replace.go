@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"strings"
 
 	"github.com/undo-engine/undo/cas"
@@ -18,10 +19,19 @@ import (
 // name, where no save can reach it, and deleted only if it is still the one
 // that was saved to the store. Otherwise it goes back.
 
+const (
+	tempSuffix = ".tmp"
+	keptSuffix = ".kept"
+)
+
+// tempName can be worked out again after a crash.
+func tempName(turn int, name string) string {
+	return fmt.Sprintf(".undo-%d-%.16s%s", turn, cas.Sum([]byte(name)), tempSuffix)
+}
+
 // stage writes a step's content to a temporary file beside its path.
 func (a *applier) stage(at place, step *Step, sync bool) error {
-	name := a.tempName()
-	file, err := at.Create(name)
+	file, err := at.Create(at.temp)
 	if err != nil {
 		return err
 	}
@@ -30,108 +40,122 @@ func (a *applier) stage(at place, step *Step, sync bool) error {
 	} else {
 		err = a.blobs.Copy(file, step.Want.ID)
 	}
-	// Ownership is kept where we are allowed to, and set before the mode,
-	// since it clears the setuid bit.
-	if step.Live.Kind == objects.File {
-		_ = file.Chown(step.saved.info.Owner)
-	} else if os.Geteuid() == 0 {
-		_ = file.Chown(at.info.Owner)
-	}
 	if err == nil {
+		setOwner(file, at, step) // first, since it clears the setuid bit
 		err = ignoreModeless(file.Chmod(step.Want.Mode))
 	}
 	if err == nil && sync {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, at.Remove(name))
+		return errors.Join(err, at.Remove(at.temp))
 	}
-	step.temp, step.Content = name, nil
+	step.Content = nil
 	return nil
+}
+
+// setOwner keeps the live file's owner and group as far as we are allowed to.
+// A program that cannot keep its owner must not run as the new one.
+func setOwner(file disk.File, at place, step *Step) {
+	switch owner := step.saved.info.Owner; {
+	case step.Live.Kind != objects.File && os.Geteuid() == 0:
+		_ = file.Chown(at.info.Owner)
+	case step.Live.Kind == objects.File && file.Chown(owner) != nil:
+		_ = file.Chown(disk.Owner{UID: -1, GID: owner.GID})
+		step.Want.Mode &^= setID
+	}
 }
 
 // install moves the staged file into place.
 func (a *applier) install(at place, step *Step) error {
 	defer a.meter.Add(1)
-	var err error
+	err := a.stillAt(at)
 	switch {
+	case err != nil:
 	case step.Live.Kind != objects.File:
-		if err = at.RenameNew(step.temp, at.name); errors.Is(err, fs.ErrExist) {
-			err = ErrChanged
+		if err = at.RenameNew(at.temp, at.name); errors.Is(err, fs.ErrExist) {
+			err = errTaken
 		}
 	case !step.untouched(at.Dir, at.name):
 		err = ErrChanged
 	default:
 		a.Step("restore.swap")
-		return swap(at, step)
+		return a.swap(at, step)
 	}
 	if err != nil {
-		return errors.Join(err, at.Remove(step.temp))
+		return errors.Join(err, at.Remove(at.temp))
 	}
 	return nil
 }
 
-func swap(at place, step *Step) error {
-	ours, err := at.Stat(step.temp)
+func (a *applier) swap(at place, step *Step) error {
+	ours, err := at.Stat(at.temp)
 	if err == nil {
-		err = at.Exchange(step.temp, at.name)
+		err = at.Exchange(at.temp, at.name)
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
 		// The last look is all there is.
 		if err = ErrChanged; step.isSaved(at.Dir, at.name) {
-			err = at.Rename(step.temp, at.name)
+			err = at.Rename(at.temp, at.name)
 		}
 		if err == nil {
 			return nil
 		}
 	}
-	if err != nil {
-		return errors.Join(err, at.Remove(step.temp))
+	if disk.IsGone(err) {
+		err = ErrChanged
 	}
-	if step.isSaved(at.Dir, step.temp) {
-		_ = at.Remove(step.temp) // the restore has happened either way
+	if err != nil {
+		return errors.Join(err, at.Remove(at.temp))
+	}
+	a.Step("restore.displaced")
+	if step.isSaved(at.Dir, at.temp) {
+		_ = at.Remove(at.temp) // the restore has happened either way
 		return nil
 	}
-	if at.Exchange(step.temp, at.name) == nil {
-		if back, err := at.Stat(step.temp); err == nil && sameFile(back, ours) {
-			return errors.Join(ErrChanged, at.Remove(step.temp))
+	if at.Exchange(at.temp, at.name) == nil {
+		if back, err := at.Stat(at.temp); err == nil && sameFile(back, ours) {
+			return errors.Join(ErrChanged, at.Remove(at.temp))
 		}
 	}
-	return rescue(at, step.temp)
+	return rescue(at.Dir, at.path, at.temp)
 }
 
 func (a *applier) removeFile(at place, step *Step) error {
 	defer a.meter.Add(1)
-	if !step.untouched(at.Dir, at.name) {
+	if err := a.stillAt(at); err != nil {
+		return err
+	} else if !step.untouched(at.Dir, at.name) {
 		return ErrChanged
 	}
 	a.Step("restore.unlink")
-	temp := a.tempName()
-	if err := at.RenameNew(at.name, temp); err != nil {
+	if at.RenameNew(at.name, at.temp) != nil {
 		// A full disk may have no room even for a name.
-		if step.isSaved(at.Dir, at.name) {
-			err = at.Remove(at.name)
+		if !step.isSaved(at.Dir, at.name) {
+			return ErrChanged
 		}
+		err := at.Remove(at.name)
 		step.cleared = err == nil
 		return err
 	}
-	if step.isSaved(at.Dir, temp) {
+	a.Step("restore.displaced")
+	if step.isSaved(at.Dir, at.temp) {
 		step.cleared = true
-		return at.Remove(temp)
+		return at.Remove(at.temp)
 	}
-	if at.RenameNew(temp, at.name) == nil {
+	if at.RenameNew(at.temp, at.name) == nil {
 		return ErrChanged
 	}
-	return rescue(at, temp)
+	return rescue(at.Dir, at.path, at.temp)
 }
 
 // rescue keeps somebody's save that cannot go back under its own name.
-func rescue(at place, temp string) error {
-	kept := strings.TrimSuffix(temp, tempSuffix) + ".kept"
-	if at.RenameNew(temp, kept) != nil {
+func rescue(dir disk.Dir, dirPath, temp string) error {
+	kept := strings.TrimSuffix(temp, tempSuffix) + keptSuffix
+	if dir.RenameNew(temp, kept) != nil {
 		kept = temp
 	}
-	return fmt.Errorf("%w; another version is in %q", ErrChanged, objects.Join(at.path, kept))
+	return fmt.Errorf("%w; another version is in %q", ErrChanged, path.Join(dirPath, kept))
 }
 
 func chmodFile(dir disk.Dir, name string, step *Step) error {
@@ -170,3 +194,5 @@ func sameFile(a, b disk.Info) bool {
 	a.Ctime = b.Ctime
 	return a == b
 }
+
+func sameInode(a, b disk.Info) bool { return a.Inode == b.Inode && a.Device == b.Device }
