@@ -116,6 +116,7 @@ func (tx *txn) collect(live *cas.LiveSet, how cas.Thoroughness) error {
 	}
 	e.paths = nil
 	e.trees.clear()
+	e.reclaimDue.Store(tx.reclaimDue())
 	_ = e.files.SaveStatCache(e.statCacheFile(), tx.store.Epoch())
 	_ = e.ws.Home.PruneBindings()
 	return err

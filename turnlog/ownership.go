@@ -108,7 +108,7 @@ func (tx *txn) advance(a *activity, changes []objects.Change) error {
 
 // unnamedOwners returns the owners of a change to a path that no call named.
 func (tx *txn) unnamedOwners(speaker string) []claim {
-	var owners, bystanders []claim
+	var owners, stale, betweenCalls []claim
 	fresh := 0
 	for _, a := range tx.state.Open {
 		c, writing := a.shellClaim()
@@ -117,8 +117,10 @@ func (tx *txn) unnamedOwners(speaker string) []claim {
 			owners, fresh = append(owners, c), fresh+1
 		case writing && a.Session == speaker:
 			owners = append(owners, c)
-		case writing || a.TurnOpen:
-			bystanders = append(bystanders, claim{activity: a, call: c.call, since: a.Heard, unsure: true})
+		case writing:
+			stale = append(stale, claim{activity: a, call: c.call, unsure: true})
+		case a.TurnOpen:
+			betweenCalls = append(betweenCalls, claim{activity: a, since: a.Heard, unsure: true})
 		}
 	}
 	for i, c := range owners {
@@ -131,7 +133,7 @@ func (tx *txn) unnamedOwners(speaker string) []claim {
 	if len(owners) > 0 {
 		return owners
 	}
-	return tx.likeliest(bystanders)
+	return append(stale, tx.likeliest(betweenCalls)...)
 }
 
 func (tx *txn) stale(c claim) bool { return tx.now-c.since > staleAfter }

@@ -104,7 +104,7 @@ func (r *restoration) preview() (RestoreResult, error) {
 		return RestoreResult{}, err
 	}
 	head := r.state.Head
-	if r.aside {
+	if r.aside && (len(outcomes(steps)) > 0 || !result.Incomplete) {
 		head = r.moveTo
 	}
 	err = r.complete(&result, head, outcomes(steps))

@@ -150,8 +150,11 @@ func (r *restoration) carryOut(w way) (RestoreResult, error) {
 
 	applied := outcomes(steps)
 	result := r.report(steps)
-	if turn.Aside, turn.MovedTo, turn.Partial = r.aside, r.moveTo, false; len(applied) > 0 || !result.Incomplete {
+	turn.Aside, turn.MovedTo, turn.Partial = r.aside, r.moveTo, false
+	if len(applied) > 0 || !result.Incomplete {
 		turn.Reverts = r.reverts
+	} else if r.aside {
+		turn.MovedTo = turn.Parent // nothing could go back, so the same command can be tried again
 	}
 	err := r.recordOutcome(turn, applied, &result)
 	if err != nil && len(applied) == 0 {

@@ -80,7 +80,8 @@ func (r *restoration) reverse(path string, changes []objects.Change, may reversa
 			return nil, err
 		}
 	}
-	step := &worktree.Step{Path: path, Live: live, Want: first.Before, Implied: first.Implied}
+	step := &worktree.Step{Path: path, Live: live, Want: first.Before}
+	step.Implied = first.Implied && (live.Kind == objects.Absent || live.Kind == objects.Dir)
 	switch {
 	case live == first.Before, live.Kind == objects.Uncovered && first.Before.Kind == objects.Absent && !first.Visible():
 		return nil, nil
@@ -88,9 +89,9 @@ func (r *restoration) reverse(path string, changes []objects.Change, may reversa
 		return step, nil
 	case first.Outside() && !may.outside:
 		step.Err = &refusal{action: Skipped, reason: "it is outside the workspace", needs: "outside"}
-	case !may.unsure && !first.Implied && slices.ContainsFunc(changes, func(c objects.Change) bool { return c.Unsure }):
+	case !may.unsure && !step.Implied && slices.ContainsFunc(changes, func(c objects.Change) bool { return c.Unsure }):
 		step.Err = &refusal{action: Skipped, reason: "it may be somebody else's change", needs: "unsure"}
-	case first.Implied && first.Unsure && !may.unsure:
+	case step.Implied && first.Unsure && !may.unsure:
 		return nil, nil // an entry that does go back makes its own directory
 	case !may.force:
 		return r.merge(step, changes, blame)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"reflect"
 	"sync"
 	"time"
 
@@ -157,7 +156,6 @@ func callOver[Request, Result any](ctx context.Context, l *link, op operation[Re
 		case f.Code != "":
 			return result, &turnlog.Error{Code: f.Code, Message: f.Message, Hint: f.Hint}
 		case f.Final:
-			restoreEmptyLists(reflect.ValueOf(&result))
 			return result, nil
 		case f.Data != nil:
 			if _, err := out.Write(f.Data); err != nil {

@@ -13,7 +13,6 @@ import (
 	"encoding/gob"
 	"io"
 	"os"
-	"reflect"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -118,25 +117,6 @@ func (op operation[Request, Result]) decode(decoder *gob.Decoder) (invocation, e
 	return func(ctx context.Context, s turnlog.Service, out io.Writer) (any, error) {
 		return op.run(s, ctx, req, out)
 	}, err
-}
-
-// restoreEmptyLists undoes gob's turning of empty lists into nil, which JSON
-// would print as null.
-func restoreEmptyLists(v reflect.Value) {
-	switch v.Kind() {
-	case reflect.Pointer:
-		restoreEmptyLists(v.Elem())
-	case reflect.Struct:
-		for i := range v.NumField() {
-			if field := v.Field(i); field.CanSet() {
-				restoreEmptyLists(field)
-			}
-		}
-	case reflect.Slice:
-		if v.IsNil() {
-			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
-		}
-	}
 }
 
 const module = "github.com/undo-engine/undo"
