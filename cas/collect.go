@@ -11,6 +11,8 @@ import (
 const (
 	// smallLayer is the size up to which copying a layer is not worth weighing.
 	smallLayer = 1 << 20
+	// minGain is what a round of collection must free to be worth the last room.
+	minGain = 64 << 10
 	// maxLayers is the number of sealed layers past which some are merged.
 	maxLayers = 16
 	// maxActiveTables bounds the tables that short processes leave in the
@@ -34,28 +36,40 @@ const (
 
 // Collect drops the blobs that are not live and returns their space to the
 // disk. The records change, atomically, before any blob goes; there may be any
-// number of them. If there is no room for the copy, nothing changes.
+// number of them. On a nearly full disk it frees what it can. If that is
+// nothing, it changes nothing and says how much room it needs.
 func (s *Store) Collect(ctx context.Context, live *LiveSet, records Batch, how Thoroughness) error {
 	if err := s.prepareDir(); err != nil {
 		return err
 	}
+	if how == Purge {
+		// Garbage behind a damaged block is in no inventory, and would stay.
+		if err := s.Verify(); err != nil {
+			return err
+		}
+	}
 	due, liveCost := live.dueLayers(how)
 	// On a nearly full disk, each round frees the room for the next.
 	for first := true; first || len(due) > 0; first, records = false, nil {
-		sources := []*layer{}
-		need := int64(0)
-		if s.active != nil {
-			sources, need = append(sources, s.active), liveCost[s.active]
-		}
+		var sources []*layer
+		var need, gain int64
 		var noRoom error
-		for len(due) > 0 && noRoom == nil {
-			if noRoom = checkRoom(s.dir, roomToCopy(need+liveCost[due[0]]), LastResort); noRoom == nil {
-				sources, need, due = append(sources, due[0]), need+liveCost[due[0]], due[1:]
+		due = slices.DeleteFunc(due, func(l *layer) bool {
+			err := checkRoom(s.dir, roomToCopy(need+liveCost[l]), LastResort)
+			if noRoom = cmp.Or(noRoom, err); err == nil {
+				sources, need, gain = append(sources, l), need+liveCost[l], gain+live.cost[l]-liveCost[l]
 			}
-		}
+			return err == nil
+		})
 		// Purging half way could leave a delta without its base.
-		if noRoom != nil && (len(sources) < 2 || how == Purge) {
-			return noRoom
+		if noRoom != nil && (gain < minGain || how == Purge) {
+			if first {
+				return noRoom
+			}
+			break
+		}
+		if s.active != nil && live.cost[s.active] == 0 {
+			sources = append(sources, s.active)
 		}
 		if err := s.rewrite(ctx, sources, live.keptIn(sources), records, rand.Text()); err != nil {
 			return err
@@ -67,8 +81,8 @@ func (s *Store) Collect(ctx context.Context, live *LiveSet, records Batch, how T
 // roomToCopy allows for the error in a cost.
 func roomToCopy(cost int64) int64 { return cost + cost/8 }
 
-// dueLayers returns the sealed layers to copy, cheapest first, and the cost of
-// what is live in each layer.
+// dueLayers returns the layers to copy, those with the largest share of garbage
+// first, and the cost of what is live in each layer.
 func (set *LiveSet) dueLayers(how Thoroughness) (due []*layer, liveCost map[*layer]int64) {
 	liveCost = make(map[*layer]int64)
 	orphaned := make(map[*layer]bool)
@@ -92,10 +106,15 @@ func (set *LiveSet) dueLayers(how Thoroughness) (due []*layer, liveCost map[*lay
 			tolerated = set.cost[l] / 20
 		}
 		crowded := len(layers) > maxLayers && i < len(layers)-maxLayers/2
-		if orphaned[l] || crowded || set.cost[l] < smallLayer || set.cost[l]-liveCost[l] > tolerated {
+		if orphaned[l] || crowded || l.unflushed > 0 || set.cost[l] < smallLayer || set.cost[l]-liveCost[l] > tolerated {
 			due = append(due, l)
 		}
 	}
+	if active := set.store.active; set.cost[active] > 0 {
+		due = append(due, active)
+	}
+	liveShare := func(l *layer) float64 { return float64(liveCost[l]) / float64(set.cost[l]+1) }
+	slices.SortStableFunc(due, func(a, b *layer) int { return cmp.Compare(liveShare(a), liveShare(b)) })
 	return due, liveCost
 }
 
@@ -110,7 +129,7 @@ func (s *Store) Tidy(ctx context.Context) error {
 		len(s.active.db.Tables()) < maxActiveTables && s.active.bytesOnDisk() < maxActiveBytes {
 		return nil
 	}
-	if err := s.prepareDir(); err != nil {
+	if err := cmp.Or(s.prepareDir(), checkRoom(s.dir, 0, Spare)); err != nil {
 		return err
 	}
 	// The newest layers come along while they are small, to keep their number down.
@@ -126,8 +145,7 @@ func (s *Store) Tidy(ctx context.Context) error {
 		return err
 	}
 	for _, l := range sources[1:] {
-		// Badger ends an iteration at a damaged block without a word.
-		err = errors.Join(err, l.verify())
+		err = errors.Join(err, l.checkTables())
 	}
 	if err != nil {
 		return err

@@ -1,16 +1,19 @@
 package cas
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync/atomic"
 
 	"github.com/dgraph-io/badger/v4"
 
-	"github.com/undo-engine/undo/cas/space"
+	"github.com/undo-engine/undo/cas/durable"
 )
 
 // layer is one open Badger database.
@@ -22,8 +25,11 @@ type layer struct {
 	// version is that of the last whole commit. Badger's own bookkeeping of
 	// versions would cost two goroutine switches on every read.
 	version atomic.Uint64
-	// unflushed is how much Badger will write when the layer is closed.
+	// unflushed is how much is in write-ahead logs, and not yet in a table.
 	unflushed int64
+	// files is the directory as it was before the layer was opened.
+	files badgerFiles
+	guard flushGuard
 }
 
 // access is what a layer is opened for.
@@ -38,37 +44,46 @@ const (
 func openLayer(storeDir string, number int, mode access) (*layer, error) {
 	dir := layerDir(storeDir, number)
 	files, err := listBadgerFiles(dir)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, damaged("%s is missing", filepath.Base(dir))
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	// An unreadable block in the active layer would let an older record show
 	// through. In a sealed one it only loses blobs, which a read notices.
-	tables, err := files.inspect(dir, mode != readSealed)
+	found, err := files.inspect(mode != readSealed)
 	if err != nil {
 		return nil, err
 	}
-	l := &layer{number: number, dir: dir, writable: mode == writeActive || len(files.logs) > 0}
-	for _, log := range files.logs {
-		size, _ := space.Used(log)
-		l.unflushed += size
+	l := &layer{number: number, dir: dir, writable: mode == writeActive, files: files}
+	for _, end := range found.logEnds {
+		l.unflushed += end
 	}
-	if err := files.dispose(); err != nil {
+	if err := files.clear(found.logEnds); err != nil {
 		return nil, err
 	}
 	if err := l.open(); err != nil {
 		return nil, err
 	}
-	if len(l.db.Tables()) < tables {
+	if len(l.db.Tables()) < found.tables {
 		return nil, errors.Join(damaged("%s has a table that cannot be read", l), l.close())
+	}
+	if l.writable && l.unflushed > 0 {
+		// Badger is turning the logs into tables. Until it has, the room that the
+		// disk reports is not ours to use.
+		if err := l.shut(); err != nil {
+			return nil, err
+		}
+		return openLayer(storeDir, number, mode)
 	}
 	return l, nil
 }
 
 // createLayer makes an empty, writable layer.
 func createLayer(storeDir string, number int, tune ...func(*badger.Options)) (*layer, error) {
-	l := &layer{number: number, dir: layerDir(storeDir, number), writable: true}
+	dir := layerDir(storeDir, number)
+	l := &layer{number: number, dir: dir, writable: true, files: badgerFiles{dir: dir}}
+	if err := checkRoom(storeDir, 0, LastResort); err != nil {
+		return nil, err
+	}
 	if err := os.Mkdir(l.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -80,11 +95,12 @@ func createLayer(storeDir string, number int, tune ...func(*badger.Options)) (*l
 
 func (l *layer) open(tune ...func(*badger.Options)) (err error) {
 	if l.writable {
-		if err := checkRoom(l.dir, l.unflushed, LastResort); err != nil {
+		if err := checkRoom(l.dir, l.unflushed+l.unflushed/4, LastResort); err != nil {
 			return err
 		}
+		defer l.files.makePrivate()
 	}
-	options := badgerOptions(l.dir).WithReadOnly(!l.writable)
+	options := badgerOptions(l.dir).WithReadOnly(!l.writable).WithLogger(&l.guard)
 	for _, apply := range tune {
 		apply(&options)
 	}
@@ -94,7 +110,8 @@ func (l *layer) open(tune ...func(*badger.Options)) (err error) {
 		if _, readErr := os.ReadFile(filepath.Join(l.dir, badger.KeyRegistryFileName)); errors.Is(readErr, os.ErrPermission) {
 			return readErr
 		}
-		return damaged("%s cannot be opened: %.200s", l, err)
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		return damaged("%s cannot be opened: %.200s", l, cause)
 	}
 	l.version.Store(l.db.MaxVersion())
 	return nil
@@ -103,18 +120,34 @@ func (l *layer) open(tune ...func(*badger.Options)) (err error) {
 func (l *layer) String() string { return filepath.Base(l.dir) }
 
 func (l *layer) close() error {
-	if l.unflushed > 0 {
+	if l.writable && l.unflushed > 0 {
 		// Closing would die on a full disk. Everything is durable in the
 		// write-ahead log, which the next open replays.
-		if err := checkRoom(l.dir, l.unflushed, Reserve{Bytes: 64 << 10, Inodes: 1}); err != nil {
+		if err := checkRoom(l.dir, l.unflushed, Reserve{Bytes: 256 << 10, Inodes: 2}); err != nil {
 			return fmt.Errorf("leave %s unclosed: %w", l, err)
 		}
 	}
-	return l.db.Close()
+	return l.shut()
+}
+
+func (l *layer) shut() error {
+	if l.writable {
+		defer l.files.makePrivate()
+	}
+	return errors.Join(l.db.Close(), l.guard.err())
 }
 
 // remove closes the layer and deletes it.
-func (l *layer) remove() error { return errors.Join(l.close(), os.RemoveAll(l.dir)) }
+func (l *layer) remove() error {
+	if l.close() != nil {
+		// A log that stays mapped would keep its room after it is deleted.
+		files, _ := listBadgerFiles(l.dir)
+		for _, log := range files.logs {
+			_ = os.Truncate(log, 0)
+		}
+	}
+	return os.RemoveAll(l.dir)
+}
 
 func (l *layer) bytesOnDisk() (total int64) {
 	for _, info := range l.db.Tables() {
@@ -182,8 +215,13 @@ func (l *layer) commit(pairs []pair, reserve Reserve) error {
 	if size > maxCommit {
 		return fmt.Errorf("%d bytes of records are too many for one write", size)
 	}
-	// Each byte is written twice: to the log now, and to a table later.
-	if err := checkRoom(l.dir, 2*size+l.unflushed, reserve); err != nil {
+	// Each byte is written twice: to the log now, and to a table later. In the
+	// last resort the table can wait, unless the memtable is full.
+	need := 2*size + l.unflushed
+	if reserve == LastResort && l.unflushed < memTableSize {
+		need = size
+	}
+	if err := cmp.Or(l.guard.err(), checkRoom(l.dir, need, reserve)); err != nil {
 		return err
 	}
 	version := l.version.Load() + 1
@@ -205,7 +243,25 @@ func (l *layer) commit(pairs []pair, reserve Reserve) error {
 		return err
 	}
 	l.version.Store(version)
+	if err := l.syncLogs(); err != nil {
+		return err
+	}
+	// Only now, or power loss could leave a witness to a commit that never was.
+	writeWitness(l.dir, version)
 	return nil
+}
+
+// syncLogs makes up for Badger's msync, which stops at the drive's cache on
+// macOS and does nothing on Windows.
+func (l *layer) syncLogs() error {
+	if runtime.GOOS == "linux" {
+		return nil
+	}
+	files, err := listBadgerFiles(l.dir)
+	if len(files.logs) == 0 {
+		return err
+	}
+	return durable.SyncFile(files.logs[len(files.logs)-1])
 }
 
 // commitAll writes the pairs durably and in order, but not atomically.

@@ -19,6 +19,9 @@ const Format = 1
 const (
 	manifestFile = "CURRENT"
 	layerPrefix  = "layer-"
+	// mendingFile is there from a salvage that may have lost records until they
+	// have been made to agree again.
+	mendingFile = "MENDING"
 )
 
 // manifest names the layers that make up the store. On disk it is a line of
@@ -31,6 +34,9 @@ type manifest struct {
 	Sealed []int `json:"sealed"`
 	// Active is zero until the first write.
 	Active int `json:"active"`
+
+	// salvaged is set while the layers are those of a [Salvaged].
+	salvaged bool
 }
 
 func layerDir(storeDir string, number int) string {
@@ -56,6 +62,21 @@ func layersOnDisk(storeDir string) ([]int, error) {
 
 // readManifest returns the zero manifest for a store that was never written.
 func readManifest(storeDir string) (manifest, error) {
+	m, err := decodeManifest(storeDir)
+	if err == nil && isMending(storeDir) {
+		err = errMending()
+	}
+	return m, err
+}
+
+func isMending(storeDir string) bool {
+	_, err := os.Lstat(filepath.Join(storeDir, mendingFile))
+	return err == nil
+}
+
+func errMending() error { return damaged("its repair was cut short") }
+
+func decodeManifest(storeDir string) (manifest, error) {
 	text, err := os.ReadFile(filepath.Join(storeDir, manifestFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		// The manifest is written before any layer.
@@ -98,12 +119,16 @@ func (m manifest) sweep(storeDir string) error {
 	layers, err := layersOnDisk(storeDir)
 	for _, number := range layers {
 		if !m.names(number) {
+			// A killed process may have renamed the manifest and not synced that.
+			if err := durable.SyncDir(storeDir); err != nil {
+				return err
+			}
 			err = errors.Join(err, os.RemoveAll(layerDir(storeDir, number)))
 		}
 	}
 	temps, _ := fs.Glob(os.DirFS(storeDir), durable.TempPattern)
 	for _, temp := range temps {
-		err = errors.Join(err, os.Remove(filepath.Join(storeDir, temp)))
+		err = errors.Join(err, os.RemoveAll(filepath.Join(storeDir, temp)))
 	}
 	return err
 }

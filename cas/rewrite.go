@@ -11,10 +11,16 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// rewrite replaces the source layers, the active one among them, by a sealed
-// layer with the kept blobs and an active one with the records. The sources are
-// not touched until their replacements have been read back.
+// rewrite replaces the source layers by a sealed layer with the kept blobs, and
+// starts a new active one with the records. If the old active layer is no
+// source, it is sealed as it is, which takes no room. The sources are not
+// touched until their replacements have been read back.
 func (s *Store) rewrite(ctx context.Context, sources []*layer, kept []item, edits Batch, epoch string) (err error) {
+	if s.active != nil {
+		if err := s.active.checkTables(); err != nil {
+			return err
+		}
+	}
 	records, err := s.Records("")
 	if err != nil {
 		return err
@@ -29,7 +35,8 @@ func (s *Store) rewrite(ctx context.Context, sources []*layer, kept []item, edit
 		}
 	}
 
-	sealed := slices.DeleteFunc(slices.Clone(s.sealed), func(l *layer) bool { return slices.Contains(sources, l) })
+	sealed := slices.DeleteFunc(s.layers(), func(l *layer) bool { return slices.Contains(sources, l) })
+	slices.Reverse(sealed)
 	var fresh []*layer
 	defer func() {
 		for _, l := range fresh {
@@ -44,8 +51,7 @@ func (s *Store) rewrite(ctx context.Context, sources []*layer, kept []item, edit
 		}
 		fresh, sealed = append(fresh, l), append(sealed, l)
 		s.step("rewrite.verify")
-		copied := &Store{sealed: sealed}
-		if err := eachItem(ctx, kept, func(it item) error { _, err := copied.checked(it.id); return err }); err != nil {
+		if err := s.readBack(ctx, &Store{sealed: sealed}, kept, epoch == s.Epoch()); err != nil {
 			return err
 		}
 	}
@@ -98,14 +104,27 @@ func (s *Store) copyBlobs(ctx context.Context, kept []item) (*layer, error) {
 	return l, nil
 }
 
-// checked loads a blob and checks it as far as it can be checked alone: a
-// chunked one's chunks and list are blobs of their own.
-func (s *Store) checked(id ID) (stored, error) {
+// readBack checks the copies of the kept blobs. A rewrite that drops nothing may
+// carry along one that was unreadable before, such as a delta that is garbage
+// and has lost its base.
+func (s *Store) readBack(ctx context.Context, copied *Store, kept []item, dropsNothing bool) error {
+	return eachItem(ctx, kept, func(it item) error {
+		err := copied.check(it.id)
+		if err != nil && dropsNothing && s.check(it.id) != nil {
+			return nil
+		}
+		return err
+	})
+}
+
+// check reads a blob as far as it can be checked alone: a chunked one's chunks
+// and list are blobs of their own.
+func (s *Store) check(id ID) error {
 	blob, err := s.load(id)
 	if err == nil && blob.form != chunked {
 		_, err = s.expand(id, blob)
 	}
-	return blob, err
+	return err
 }
 
 // eachItem visits runs of neighbouring items in parallel.
@@ -149,11 +168,8 @@ func (s *Store) copyRecords(records Batch) (*layer, error) {
 	return l, nil
 }
 
-// verify checks every block of the layer's tables.
-func (l *layer) verify() error {
-	files, err := listBadgerFiles(l.dir)
-	if err == nil {
-		_, err = files.inspect(l.dir, true)
-	}
-	return err
+// sealActive makes way for writes when the disk has no room to turn the
+// active layer's logs into tables.
+func (s *Store) sealActive() error {
+	return s.rewrite(context.Background(), nil, nil, nil, s.Epoch())
 }

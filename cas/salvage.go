@@ -1,19 +1,13 @@
 package cas
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
-
-	"github.com/dgraph-io/badger/v4/options"
-	"github.com/dgraph-io/badger/v4/table"
-	"github.com/dgraph-io/badger/v4/y"
 
 	"github.com/undo-engine/undo/cas/durable"
 	"github.com/undo-engine/undo/cas/space"
@@ -22,219 +16,240 @@ import (
 // SetAsideDir, in the store's directory, holds the files that a salvage replaced.
 const SetAsideDir = "damaged"
 
-// Verify checks every block of every layer, and returns one error for each
-// layer that fails.
-func (s *Store) Verify() (faults []error) {
-	for _, l := range s.layers() {
-		if err := l.verify(); err != nil {
-			faults = append(faults, err)
-		}
-	}
-	return faults
+// scratchDir holds rebuilt layers until they are kept. It matches [durable.TempPattern].
+const scratchDir = ".tmp-salvage"
+
+// Salvaged is a damaged store as far as it can be read. It is for reading until
+// [Salvaged.Keep] has made it the store, and ends with [Salvaged.Close].
+type Salvaged struct {
+	*Store
+	// Faults says what is wrong with the store's files.
+	Faults []error
+	// Doubtful is set if records may be missing or out of date.
+	Doubtful bool
+
+	// replaced holds the directories of the damaged layers.
+	replaced []string
 }
 
-// Salvage makes a store that is not open one that opens. Each damaged layer is
-// replaced by one with all of it that can be read, which may leave blobs
-// missing and records missing or out of date. It returns the directory with the
-// replaced files, or "" if there was no need.
-func Salvage(dir string) (setAside string, err error) {
-	old, err := readManifest(dir)
-	lost := errors.Is(err, ErrDamaged)
-	if err != nil && !lost {
-		return "", err
+// Salvage opens a store that is not open, whatever state it is in. In place of
+// each damaged layer it reads a copy of all that is left of it. The store's own
+// files stay as they are.
+func Salvage(dir string, options Options) (_ *Salvaged, err error) {
+	s := &Salvaged{Store: newStore(dir, manifest{Format: Format, salvaged: true}, options)}
+	old, err := decodeManifest(dir)
+	unlisted := errors.Is(err, ErrDamaged)
+	if unlisted {
+		s.Faults = append(s.Faults, err)
+	} else if err != nil {
+		return nil, err
+	}
+	if s.Doubtful = isMending(dir); s.Doubtful {
+		s.Faults = append(s.Faults, errMending())
 	}
 	onDisk, err := layersOnDisk(dir)
-	if err != nil {
-		return "", err
+	if err = errors.Join(err, os.RemoveAll(s.scratch())); err != nil {
+		return nil, err
 	}
 	numbers := append(slices.Clone(old.Sealed), old.Active)
-	if lost {
+	if s.lastLayer = slices.Max(slices.Concat(numbers, onDisk)); unlisted {
 		numbers = onDisk
 	}
-	s := newStore(dir, manifest{Format: Format}, Options{})
-	s.lastLayer = slices.Max(slices.Concat(numbers, onDisk, []int{0}))
-
-	var replaced []string
-	for _, number := range numbers {
-		if number == 0 {
-			continue
-		}
-		sound, hasRecords, err := s.soundLayer(number)
+	for _, number := range slices.DeleteFunc(numbers, func(n int) bool { return n == 0 }) {
+		l, complete, err := s.soundLayer(number)
 		if err != nil {
-			return "", err
-		}
-		if sound != number {
-			replaced = append(replaced, layerDir(dir, number))
+			return nil, errors.Join(err, s.Close())
 		}
 		// Without a manifest, the newest layer with records was the active one.
-		if number == old.Active || lost && hasRecords {
-			s.manifest.Active, sound = sound, s.manifest.Active
+		if number == old.Active || unlisted && l.hasRecords() {
+			s.active, l, s.Doubtful = l, s.active, s.Doubtful || !complete
 		}
-		if sound != 0 {
-			s.manifest.Sealed = append(s.manifest.Sealed, sound)
-		}
-	}
-	if len(replaced) == 0 && !lost {
-		return "", nil
-	}
-	setAside = filepath.Join(dir, SetAsideDir, time.Now().UTC().Format("20060102-150405.000"))
-	return setAside, s.setAside(setAside, replaced)
-}
-
-// setAside switches to the salvaged layers. The damaged files are linked first,
-// since a crash after the switch would have them swept away.
-func (s *Store) setAside(to string, layers []string) error {
-	if err := durable.MkdirAll(to); err != nil {
-		return err
-	}
-	for _, dir := range append(slices.Clone(layers), s.dir) {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if dir == s.dir && entry.Name() != manifestFile {
-				continue
-			}
-			from, name := filepath.Join(dir, entry.Name()), entry.Name()
-			if dir != s.dir {
-				name = filepath.Base(dir) + "-" + name
-			}
-			if os.Link(from, filepath.Join(to, name)) != nil {
-				if err := copyFile(from, filepath.Join(to, name)); err != nil {
-					return err
-				}
-			}
+		if l != nil {
+			s.sealed = append(s.sealed, l)
 		}
 	}
-	if err := errors.Join(durable.SyncDir(to), s.manifest.write(s.dir)); err != nil {
-		return err
-	}
-	return s.manifest.sweep(s.dir)
+	s.Doubtful = s.Doubtful || unlisted && s.active == nil
+	return s, nil
 }
 
-// soundLayer returns the number of the layer, if it is whole, or of its replacement.
-func (s *Store) soundLayer(number int) (sound int, hasRecords bool, err error) {
-	l, err := openLayer(s.dir, number, readActive)
-	if errors.Is(err, ErrDamaged) {
-		l, err = s.rebuildLayer(layerDir(s.dir, number))
-	}
-	if err != nil {
-		return 0, false, err
-	}
-	err = l.each([]byte{recordPrefix}, func(_, _ []byte) error { hasRecords = true; return nil })
-	return l.number, hasRecords, errors.Join(err, l.close())
+func (s *Salvaged) scratch() string { return filepath.Join(s.dir, scratchDir) }
+
+func (l *layer) hasRecords() (found bool) {
+	_ = l.each([]byte{recordPrefix}, func(_, _ []byte) error { found = true; return io.EOF })
+	return found
 }
 
-func (s *Store) rebuildLayer(dir string) (*layer, error) {
+// soundLayer returns the layer if it is whole, or else its replacement. That is
+// complete if the damage cannot have cost a pair.
+func (s *Salvaged) soundLayer(number int) (l *layer, complete bool, err error) {
+	if l, err = openLayer(s.dir, number, readActive); !errors.Is(err, ErrDamaged) {
+		return l, true, err
+	}
+	dir := layerDir(s.dir, number)
+	s.Faults, s.replaced = append(s.Faults, err), append(s.replaced, dir)
 	size, _ := space.Used(dir)
-	if err := checkRoom(s.dir, roomToCopy(size)+2*min(size, memTableSize), LastResort); err != nil {
-		return nil, err
+	// Until a memtable's table is written, its log takes room too.
+	if err := checkRoom(s.dir, roomToCopy(size)+min(size, 2*memTableSize), LastResort); err != nil {
+		return nil, false, errors.Join(err, s.Faults[len(s.Faults)-1])
 	}
-	files, _ := listBadgerFiles(dir)
-	tables := slices.Collect(maps.Values(files.tables))
-	scratch := layerDir(s.dir, s.nextLayer())
-	defer os.RemoveAll(scratch)
-	tables = append(tables, replayLogs(files.logs, scratch)...)
-
-	l, err := createLayer(s.dir, s.nextLayer())
-	if err != nil {
-		return nil, err
+	if err := durable.MkdirAll(s.scratch()); err != nil {
+		return nil, false, err
 	}
-	versions := make(map[string]uint64)
-	for _, path := range tables {
-		var pairs []pair
-		readTable(path, func(key []byte, version uint64, value []byte) {
-			if version < versions[string(key)] || value != nil && !plausible(key, value) {
-				return
-			}
-			versions[string(key)] = version
-			pairs = append(pairs, pair{bytes.Clone(key), bytes.Clone(value)})
-		})
-		if err := l.commitAll(pairs, LastResort); err != nil {
-			return nil, errors.Join(err, l.remove())
-		}
+	if l, err = createLayer(s.scratch(), s.nextLayer()); err != nil {
+		return nil, false, err
 	}
-	return l, nil
+	complete, err = l.fillFrom(dir)
+	if err = errors.Join(err, l.close()); err != nil {
+		return nil, false, err
+	}
+	l, err = openLayer(s.scratch(), l.number, readActive)
+	return l, complete, err
 }
 
-// plausible checks what can be checked of a pair alone.
-func plausible(key, value []byte) bool {
+// fillFrom commits the newest of every pair that can be read in a damaged layer.
+func (l *layer) fillFrom(dir string) (complete bool, err error) {
+	files, err := listBadgerFiles(dir)
+	complete = err == nil && len(files.tables)+len(files.logs) > 0
+	newest, commits := make(map[string]uint64), make(map[uint64]bool)
+	for _, path := range slices.Concat(slices.Sorted(maps.Values(files.tables)), files.logs) {
+		content, err := os.ReadFile(path) // after a bad sector, what came before it
+		entries, unbroken := []rawEntry(nil), false
+		if slices.Contains(files.logs, path) {
+			entries, unbroken = logEntries(content)
+			// A commit counts once its end is there.
+			for commit := range wholeCommits(content) {
+				commits[commit] = true
+			}
+		} else {
+			_, fault := checkTable(path, true)
+			entries, unbroken = tableEntries(content), fault == nil
+			for _, e := range entries {
+				commits[e.version] = true
+			}
+		}
+		complete = complete && unbroken && err == nil
+		var pairs []pair
+		for _, e := range entries {
+			rank := e.version
+			if e.suspect && e.key[0] != recordPrefix {
+				rank = 0 // its key may be another's by now
+			}
+			if best, seen := newest[string(e.key)]; e.plausible() && (!seen || rank > best) {
+				newest[string(e.key)], pairs = rank, append(pairs, e.pair)
+			}
+		}
+		if err := l.commitAll(pairs, LastResort); err != nil {
+			return false, err
+		}
+	}
+	// Commits are numbered from one, and nothing ever compacts one away.
+	for commit := range max(readWitness(dir), uint64(len(commits))) {
+		complete = complete && commits[commit+1]
+	}
+	return complete, nil
+}
+
+// plausible checks what can be checked of a pair alone. A blob is checked
+// against its ID whenever it is read.
+func (e rawEntry) plausible() bool {
 	var err error
 	switch {
-	case len(key) == 0 || len(value) >= maxValue-len(key)-pairOverhead:
+	case e.size() > maxCommit:
 		return false
-	case key[0] == recordPrefix:
-		_, err = checkRecord(key, value)
-	case key[0] == blobPrefix && len(key) == 1+len(ID{}):
-		_, err = decodeEntry(value)
+	case e.value == nil:
+		return !e.suspect
+	case e.key[0] == recordPrefix:
+		_, err = checkRecord(e.key, e.value)
+	case e.key[0] == blobPrefix && len(e.key) == len(blobKey(ID{})):
+		_, err = decodeEntry(e.value)
 	default:
-		return key[0] == packPrefix
+		return e.key[0] == packPrefix && len(e.key) == len(packKey(0))
 	}
 	return err == nil
 }
 
-// replayLogs has Badger turn copies of write-ahead logs into tables, as far as
-// they can be read.
-func replayLogs(logs []string, scratch string) (tables []string) {
-	for i, log := range logs {
-		dir := filepath.Join(scratch, fmt.Sprint(i))
-		if os.MkdirAll(dir, 0o700) != nil || copyFile(log, filepath.Join(dir, filepath.Base(log))) != nil {
+// Keep makes the salvage the store, and returns the directory that now holds the
+// damaged files, if there were any. A store with doubtful records does not open
+// again until [Salvaged.Mended] is called.
+func (s *Salvaged) Keep() (setAside string, err error) {
+	if s.Doubtful {
+		if err := durable.Replace(filepath.Join(s.dir, mendingFile), nil); err != nil {
+			return "", err
+		}
+	}
+	// The damaged files are linked first, since after the switch they are swept away.
+	if len(s.Faults) > 0 {
+		setAside = filepath.Join(s.dir, SetAsideDir, time.Now().UTC().Format("20060102-150405.000"))
+		if err := s.setAside(setAside); err != nil {
+			return "", err
+		}
+	}
+	s.step("salvage.switch")
+	if err := s.moveIn(); err != nil {
+		return "", err
+	}
+	if err := s.switchTo(s.Epoch(), s.sealed, s.active); err != nil {
+		return "", err
+	}
+	s.step("salvage.sweep")
+	return setAside, s.prepareDir()
+}
+
+// moveIn moves the rebuilt layers to the store's directory.
+func (s *Salvaged) moveIn() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.layers() {
+		if filepath.Dir(l.dir) != s.scratch() {
 			continue
 		}
-		if l := (&layer{dir: dir, writable: true}); l.open() == nil {
-			_ = l.close()
+		if err := errors.Join(l.close(), os.Rename(l.dir, layerDir(s.dir, l.number))); err != nil {
+			return err
 		}
-		files, _ := listBadgerFiles(dir)
-		tables = slices.AppendSeq(tables, maps.Values(files.tables))
-	}
-	return tables
-}
-
-// badgerDeleted is the bit by which Badger marks a deleted key.
-const badgerDeleted = 1
-
-// readTable visits the pairs in every block of a table that can be read. A
-// deleted key has a nil value.
-func readTable(path string, visit func(key []byte, version uint64, value []byte)) {
-	read := func(t *table.Table) error {
-		var done []byte
-		// An iterator ends at a damaged block, so each block gets a new start.
-		for _, start := range t.KeySplits(1<<30, nil) {
-			if done == nil || y.CompareKeys([]byte(start), done) > 0 {
-				_ = readFrom(t, []byte(start), &done, visit)
-			}
+		moved, err := openLayer(s.dir, l.number, readActive)
+		if err != nil {
+			return err
 		}
-		return nil
-	}
-	// Opening a table reads its last block, which must not cost all the others.
-	if withTable(path, options.OnBlockRead, read) != nil {
-		_ = withTable(path, options.NoVerification, read)
-	}
-}
-
-func readFrom(t *table.Table, start []byte, done *[]byte, visit func([]byte, uint64, []byte)) (err error) {
-	defer catchDamage("a block", &err)
-	it := t.NewIterator(table.NOCACHE)
-	defer it.Close()
-	for it.Seek(start); it.Valid(); it.Next() {
-		*done = append((*done)[:0], it.Key()...)
-		value := it.Value()
-		if value.Meta&badgerDeleted != 0 {
-			value.Value = nil
+		if l == s.active {
+			s.active = moved
+		} else {
+			s.sealed[slices.Index(s.sealed, l)] = moved
 		}
-		visit(y.ParseKey(it.Key()), y.ParseTs(it.Key()), value.Value)
 	}
 	return nil
 }
 
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
+func (s *Salvaged) setAside(to string) error {
+	if err := durable.MkdirAll(to); err != nil {
 		return err
 	}
-	defer source.Close()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
+	names := map[string]string{filepath.Join(s.dir, manifestFile): manifestFile}
+	for _, dir := range s.replaced {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			names[filepath.Join(dir, entry.Name())] = filepath.Base(dir) + "-" + entry.Name()
+		}
 	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
+	for from, name := range names {
+		if err := os.Link(from, filepath.Join(to, name)); err == nil || errors.Is(err, os.ErrNotExist) {
+			continue
+		}
+		// Some disks have no hard links.
+		content, _ := os.ReadFile(from)
+		if err := durable.Replace(filepath.Join(to, name), content); err != nil {
+			return err
+		}
+	}
+	return durable.SyncDir(to)
 }
+
+// Mended declares that the records agree with each other again.
+func (s *Salvaged) Mended() error {
+	if err := os.RemoveAll(filepath.Join(s.dir, mendingFile)); err != nil {
+		return err
+	}
+	return durable.SyncDir(s.dir)
+}
+
+// Close releases the store, and deletes the copies that were not kept.
+func (s *Salvaged) Close() error { return errors.Join(s.Store.Close(), os.RemoveAll(s.scratch())) }

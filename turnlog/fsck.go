@@ -3,16 +3,10 @@ package turnlog
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/undo-engine/undo/cas"
-	"github.com/undo-engine/undo/cas/wire"
-	"github.com/undo-engine/undo/objects"
 )
 
 // Fsck implements [Service].
@@ -26,213 +20,99 @@ func (e *Engine) Fsck(ctx context.Context, req FsckRequest) (FsckResult, error) 
 	}
 	meter := startMeter(ctx)
 	defer meter.stop()
+	// A store whose files are sound stays open, so that no reader is disturbed.
 	result, err := e.check(ctx, meter)
-	if err == nil && req.Repair && len(result.Damage) > 0 {
-		result, err = e.repair(ctx, meter, result.Damage)
+	if errors.Is(err, cas.ErrDamaged) || err == nil && req.Repair && len(result.Damage) > 0 {
+		result, err = e.checkSalvaged(ctx, meter, req.Repair)
 	}
 	return result, explain(e.ws, err)
 }
 
-// reopen makes the next operation find the store as it is on disk.
-func (e *Engine) reopen() error {
-	e.trees.clear()
-	e.paths = nil
-	return e.closeStore()
+// check fails if the store's files are damaged, and otherwise audits history.
+func (e *Engine) check(ctx context.Context, meter *meter) (FsckResult, error) {
+	store, err := e.openStore(false)
+	if err == nil {
+		err = store.Verify()
+	}
+	if err != nil {
+		return FsckResult{}, err
+	}
+	return e.auditHistory(ctx, meter)
 }
 
-func (e *Engine) check(ctx context.Context, meter *meter) (FsckResult, error) {
-	result := FsckResult{Notices: Notices{Root: e.ws.Root}, Damage: []Damage{}}
-	if err := e.reopen(); err != nil {
-		result.Damage = append(result.Damage, Damage{Problem: err.Error()})
-	}
+func (e *Engine) auditHistory(ctx context.Context, meter *meter) (FsckResult, error) {
+	e.trees.clear()
 	tx, err := e.begin(ctx, meter, peeks)
-	if errors.Is(err, cas.ErrDamaged) {
-		result.Damage = append(result.Damage, Damage{Problem: problem(err) + ", so no turn can be read"})
-		return result, nil
-	} else if err != nil {
-		return result, err
+	if err != nil {
+		return FsckResult{}, err
 	}
-	for _, fault := range tx.store.Verify() {
-		result.Damage = append(result.Damage, Damage{Problem: problem(fault)})
+	a, err := tx.audit()
+	if err != nil {
+		return FsckResult{}, err
 	}
-	audit, err := tx.audit()
+	return FsckResult{Notices: tx.notices, Turns: len(a.turns), Blobs: len(a.blobs), Damage: append([]Damage{}, a.damage...)}, nil
+}
+
+// checkSalvaged audits what is left of a damaged store. A check thus reports
+// just what a repair would find.
+func (e *Engine) checkSalvaged(ctx context.Context, meter *meter, repair bool) (result FsckResult, err error) {
+	meter.Stage("salvaging", 0)
+	salvaged, err := e.openSalvaged()
 	if err != nil {
 		return result, err
 	}
-	result.Turns, result.Blobs, result.Damage = len(audit.turns), len(audit.blobs), append(result.Damage, audit.damage...)
+	result, err = e.auditHistory(ctx, meter)
+	if err == nil && repair && len(salvaged.Faults)+len(result.Damage) > 0 {
+		result, err = e.repair(ctx, meter, salvaged)
+	}
+	if err = errors.Join(err, e.closeSalvaged(salvaged)); err != nil {
+		return result, err
+	}
+
+	if salvaged.Doubtful {
+		result.Damage = append(result.Damage, Damage{Problem: "the log of turns was hit, so some turns may be missing or out of date"})
+	}
+	// A file is healed if nothing was lost with it.
+	healed := result.Repaired && !slices.ContainsFunc(result.Damage, func(d Damage) bool { return !d.Healed })
+	for _, fault := range slices.Backward(salvaged.Faults) {
+		result.Damage = slices.Insert(result.Damage, 0, Damage{Problem: problem(fault), Healed: healed})
+	}
+	if result.Repaired {
+		again, err := e.check(ctx, meter)
+		result.Turns, result.Blobs, result.Repaired = again.Turns, again.Blobs, len(again.Damage) == 0
+		return result, err
+	}
 	return result, nil
 }
 
+// openSalvaged puts a salvage in the store's place. It holds the lock meanwhile,
+// so that no reader opens the store a second time.
+func (e *Engine) openSalvaged() (*cas.Salvaged, error) {
+	e.storeMu.Lock()
+	defer e.storeMu.Unlock()
+	if e.store != nil {
+		_ = e.store.Close() // whatever this cannot write, the salvage finds missing
+	}
+	e.store, e.paths = nil, nil
+	salvaged, err := cas.Salvage(e.ws.StoreDir(), cas.Options{Step: e.options.Step})
+	if err == nil {
+		e.store = salvaged.Store
+	}
+	return salvaged, err
+}
+
+// closeSalvaged makes the next operation find the store as it is on disk.
+func (e *Engine) closeSalvaged(salvaged *cas.Salvaged) error {
+	e.storeMu.Lock()
+	defer e.storeMu.Unlock()
+	e.trees.clear()
+	e.store, e.paths = nil, nil
+	if err := salvaged.Close(); !is[*cas.NoSpaceError](err) {
+		return err
+	}
+	return nil // what was committed is durable
+}
+
 func problem(err error) string {
-	return strings.NewReplacer(cas.ErrDamaged.Error()+": ", "", "\n", "; ").Replace(err.Error())
-}
-
-// audit is a reading of all history that goes on past any damage.
-type audit struct {
-	*txn
-	// turns are those that can be read, newest first.
-	turns []objects.Turn
-	// blobs holds every blob that history names: true if it reads back right.
-	blobs map[cas.ID]bool
-	files []cas.ID
-	// lostBeneath holds, for a tree, the lost paths in it. "" is the tree itself.
-	lostBeneath map[cas.ID][]string
-	damage      []Damage
-}
-
-func (tx *txn) audit() (*audit, error) {
-	a := &audit{txn: tx, blobs: make(map[cas.ID]bool), lostBeneath: make(map[cas.ID][]string)}
-	if err := a.readRecords(); err != nil {
-		return nil, err
-	}
-	tx.meter.Stage("marking", 0)
-	roots := a.roots()
-	for _, nodes := range roots {
-		for _, entry := range nodes {
-			a.gather(entry.Node, 0)
-		}
-	}
-	if err := a.readFiles(); err != nil {
-		return nil, err
-	}
-
-	turnsByPath := make(map[string][]int)
-	for _, number := range slices.Sorted(maps.Keys(roots)) {
-		for _, entry := range roots[number] {
-			for _, path := range a.lost(entry.Node) {
-				path = strings.TrimSuffix(objects.Join(entry.Name, path), "/")
-				if turns := turnsByPath[path]; number != 0 && !slices.Contains(turns, number) {
-					turnsByPath[path] = append(turns, number)
-				} else {
-					turnsByPath[path] = turns
-				}
-			}
-		}
-	}
-	for _, path := range slices.Sorted(maps.Keys(turnsByPath)) {
-		damage := Damage{Path: path, Turns: turnsByPath[path], Problem: "a recorded version cannot be read"}
-		if path == "" {
-			damage.Problem = "a list of files or of changes cannot be read"
-		}
-		a.damage = append(a.damage, damage)
-	}
-	return a, tx.ctx.Err()
-}
-
-// readRecords reads the turns, and checks that the other records agree with them.
-func (a *audit) readRecords() error {
-	records, err := a.store.Records(turnPrefix)
-	if err != nil {
-		return err
-	}
-	exists := map[int]bool{0: true}
-	for _, record := range slices.Backward(records) {
-		if turn, err := objects.DecodeTurn(record.Value); err != nil || record.Key != turnKey(turn.Number) {
-			a.damage = append(a.damage, Damage{Problem: fmt.Sprintf("the record %q is malformed", record.Key)})
-			a.batch[record.Key] = nil
-		} else {
-			a.turns, exists[turn.Number] = append(a.turns, turn), true
-		}
-	}
-	referred := []int{a.state.Head, a.state.Restoring}
-	for _, open := range a.state.Open {
-		referred = append(referred, open.Turn)
-	}
-	for _, turn := range a.turns {
-		referred = append(referred, turn.Parent, turn.MovedTo)
-	}
-	for _, prefix := range []string{tagPrefix, keyPrefix} {
-		numbers, err := readRecords(a.store, prefix, (*wire.Reader).Int)
-		if err != nil {
-			return err
-		}
-		referred = slices.AppendSeq(referred, maps.Values(numbers))
-	}
-	slices.Sort(referred)
-	if missing := slices.DeleteFunc(slices.Compact(referred), func(n int) bool { return exists[n] }); len(missing) > 0 {
-		a.damage = append(a.damage, Damage{Turns: missing, Problem: "the turn's record is missing"})
-	}
-	if len(a.turns) > 0 && a.turns[0].Number > a.state.Last {
-		a.damage = append(a.damage, Damage{Problem: "the record of the head is missing or out of date"})
-	}
-	return nil
-}
-
-// roots returns the nodes that each turn names, and under zero those held outside turns.
-func (a *audit) roots() map[int][]objects.Entry {
-	roots := make(map[int][]objects.Entry, len(a.turns)+1)
-	for _, turn := range a.turns {
-		changes, _ := a.changes(turn.Changes) // the list is checked as a blob
-		roots[turn.Number] = rootsOf(turn, changes)
-	}
-	held, err := a.sweepRecords(a.turns, keepAll)
-	if err != nil {
-		a.damage = append(a.damage, Damage{Problem: problem(err)})
-	}
-	roots[0] = held
-	return roots
-}
-
-func (a *audit) gather(node objects.Node, depth int) {
-	if _, seen := a.blobs[node.ID]; seen && node.Kind != objects.Dir || node.ID.IsZero() || a.ctx.Err() != nil {
-		return
-	}
-	if node.Kind != objects.Dir {
-		a.blobs[node.ID], a.files = false, append(a.files, node.ID)
-		return
-	}
-	if _, seen := a.lostBeneath[node.ID]; seen {
-		return
-	}
-	a.meter.Add(1)
-	tree, err := decodeBlob(a.store, node.ID, objects.DecodeTree)
-	if a.blobs[node.ID], a.lostBeneath[node.ID] = true, nil; err != nil || depth > objects.MaxDepth {
-		a.blobs[node.ID], a.lostBeneath[node.ID] = false, []string{""}
-		return
-	}
-	for _, entry := range tree {
-		a.gather(entry.Node, depth+1)
-	}
-}
-
-func (a *audit) readFiles() error {
-	a.meter.Stage("checking", len(a.files))
-	var mu sync.Mutex
-	err := eachIndex(a.ctx, len(a.files), func(i int) error {
-		err := a.store.Copy(io.Discard, a.files[i])
-		a.meter.Add(1)
-		mu.Lock()
-		defer mu.Unlock()
-		a.blobs[a.files[i]] = err == nil
-		return nil
-	})
-	// A sound store needs no second walk through its trees.
-	if !slices.Contains(slices.Collect(maps.Values(a.blobs)), false) {
-		return err
-	}
-	maps.DeleteFunc(a.lostBeneath, func(_ cas.ID, lost []string) bool { return lost == nil })
-	return err
-}
-
-// lost returns the paths at or beneath a node whose blobs cannot be read.
-func (a *audit) lost(node objects.Node) []string {
-	switch paths, known := a.lostBeneath[node.ID]; {
-	case node.ID.IsZero():
-		return nil
-	case node.Kind != objects.Dir && a.blobs[node.ID]:
-		return nil
-	case node.Kind != objects.Dir:
-		return []string{""}
-	case known:
-		return paths
-	}
-	var paths []string
-	tree, _ := a.Tree(node.ID)
-	for _, entry := range tree {
-		for _, path := range a.lost(entry.Node) {
-			paths = append(paths, strings.TrimSuffix(entry.Name+"/"+path, "/"))
-		}
-	}
-	a.lostBeneath[node.ID] = paths
-	return paths
+	return strings.NewReplacer(cas.ErrDamaged.Error()+": its ", "the store's ", cas.ErrDamaged.Error()+": ", "", "\n", "; ").Replace(err.Error())
 }

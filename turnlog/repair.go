@@ -10,12 +10,12 @@ import (
 	"github.com/undo-engine/undo/objects"
 )
 
-// repair salvages the store's files, stores the live files again, and then
-// marks what is still lost as not covered, so that no restore takes it for absent.
-func (e *Engine) repair(ctx context.Context, meter *meter, found []Damage) (result FsckResult, err error) {
-	_ = e.reopen() // it is about to be salvaged whether it closes or not
-	meter.Stage("salvaging", 0)
-	if result.SetAside, err = e.salvage(); err != nil {
+// repair keeps a salvage, stores the live files again, and then marks what is
+// still lost as not covered, so that no restore takes it for absent.
+func (e *Engine) repair(ctx context.Context, meter *meter, salvaged *cas.Salvaged) (result FsckResult, err error) {
+	// Whatever comes of it, the last scan's blobs are no longer known to be stored.
+	e.files.Forget()
+	if result.SetAside, err = salvaged.Keep(); err != nil {
 		return result, err
 	}
 	tx, err := e.begin(ctx, meter, rescues)
@@ -28,7 +28,6 @@ func (e *Engine) repair(ctx context.Context, meter *meter, found []Damage) (resu
 		return result, err
 	}
 
-	e.files.Forget()
 	if err := tx.scan(look{}); err != nil {
 		tx.warn("Nothing could be healed from the live files: %v.", err)
 	}
@@ -43,29 +42,35 @@ func (e *Engine) repair(ctx context.Context, meter *meter, found []Damage) (resu
 		return result, err
 	}
 
-	result.Damage = slices.DeleteFunc(found, func(d Damage) bool { return d.Path != "" || d.Turns != nil })
-	for _, damage := range before.damage {
-		// Another version of the path may be gone for good.
-		i := slices.IndexFunc(after.damage, func(d Damage) bool { return d.Path == damage.Path && d.Problem == damage.Problem })
-		if damage.Healed = i < 0; i >= 0 {
-			damage = after.damage[i]
-		}
-		result.Damage = append(result.Damage, damage)
-	}
-	again, err := e.check(ctx, meter)
-	result.Notices, result.Turns, result.Blobs, result.Repaired = tx.notices, again.Turns, again.Blobs, len(again.Damage) == 0
-	return result, err
+	result.Notices, result.Damage, result.Repaired = tx.notices, compareDamage(before.damage, after.damage), true
+	return result, salvaged.Mended()
 }
 
-// salvage keeps readers from opening the store meanwhile.
-func (e *Engine) salvage() (setAside string, err error) {
-	e.storeMu.Lock()
-	defer e.storeMu.Unlock()
-	if e.store != nil {
-		_ = e.store.Close()
-		e.store = nil
+// compareDamage says what has become of each fault.
+func compareDamage(before, after []Damage) []Damage {
+	type fault struct{ path, problem string }
+	left := make(map[fault]Damage, len(after))
+	for _, damage := range after {
+		left[fault{damage.Path, damage.Problem}] = damage
 	}
-	return cas.Salvage(e.ws.StoreDir())
+	outcome := []Damage{}
+	for _, damage := range before {
+		// One version of a path may be healed and another gone for good.
+		if lost, found := left[fault{damage.Path, damage.Problem}]; found {
+			delete(left, fault{damage.Path, damage.Problem})
+			damage = lost
+		} else {
+			damage.Healed = true
+		}
+		outcome = append(outcome, damage)
+	}
+	// A directory that is healed may show more losses beneath it.
+	for _, damage := range after {
+		if _, found := left[fault{damage.Path, damage.Problem}]; found {
+			outcome = append(outcome, damage)
+		}
+	}
+	return outcome
 }
 
 // prune rewrites history without what the audit could not read.

@@ -46,12 +46,19 @@ func MkdirAll(dir string) error {
 	return SyncDir(parent)
 }
 
+// SyncFile makes a file's content durable, whoever wrote it.
+func SyncFile(path string) error { return sync(path, os.O_WRONLY) }
+
 // SyncDir makes a directory's list of names durable.
 func SyncDir(dir string) error {
 	if runtime.GOOS == "windows" {
 		return nil // directories cannot be flushed there
 	}
-	handle, err := os.Open(dir)
+	return sync(dir, os.O_RDONLY)
+}
+
+func sync(path string, flag int) error {
+	handle, err := os.OpenFile(path, flag, 0)
 	if err != nil {
 		return err
 	}
