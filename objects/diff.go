@@ -1,6 +1,18 @@
 package objects
 
-import "github.com/undo-engine/undo/cas"
+import (
+	"fmt"
+
+	"github.com/undo-engine/undo/cas"
+)
+
+const (
+	// MaxEntries bounds the paths beneath a tree. Trees share subtrees, so a
+	// few stored kilobytes can spell out more paths than any memory holds.
+	MaxEntries = 10_000_000
+	// weighAfter is how many paths a diff compares before it checks that bound.
+	weighAfter = 100_000
+)
 
 // Diff returns a change for every selected path that differs, a directory
 // before its entries. It skips subtrees that are equal.
@@ -13,7 +25,7 @@ func Diff(trees Trees, before, after cas.ID, only Filter) ([]Change, error) {
 
 // DiffAt is [Diff] for two nodes at a path.
 func DiffAt(trees Trees, path string, before, after Node, only Filter) ([]Change, error) {
-	d := differ{trees: trees, only: only, empty: EmptyTree()}
+	d := differ{trees: trees, only: only, empty: EmptyTree(), top: path, sides: [2]Node{before, after}}
 	err := d.compare(path, before, after)
 	return d.changes, err
 }
@@ -23,9 +35,36 @@ type differ struct {
 	only    Filter
 	empty   cas.ID
 	changes []Change
+
+	top      string
+	sides    [2]Node
+	compared int
+}
+
+// weigh counts the paths beneath a node, reading each tree once. What cannot be
+// read counts for nothing, since the diff may never need it.
+func (d *differ) weigh(path string, n Node, known map[cas.ID]int) int {
+	paths, found := known[n.ID]
+	if found || n.Kind != Dir {
+		return paths
+	}
+	tree, _ := children(d.trees, path, n)
+	for _, entry := range tree {
+		if paths++; entry.Kind == Dir && paths <= MaxEntries {
+			paths += d.weigh(Join(path, entry.Name), entry.Node, known)
+		}
+	}
+	known[n.ID] = paths
+	return paths
 }
 
 func (d *differ) compare(path string, before, after Node) error {
+	if d.compared++; d.compared == weighAfter {
+		known := make(map[cas.ID]int)
+		if max(d.weigh(d.top, d.sides[0], known), d.weigh(d.top, d.sides[1], known)) > MaxEntries {
+			return fmt.Errorf("%w: a tree holds over %d paths", cas.ErrDamaged, MaxEntries)
+		}
+	}
 	selected := d.only.Selects(path)
 	if !selected && !d.only.LeadsTo(path) || before.Kind == Uncovered && after.Kind == Uncovered {
 		return nil

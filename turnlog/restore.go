@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/undo-engine/undo/cas"
 	"github.com/undo-engine/undo/objects"
@@ -97,6 +99,7 @@ func (tx *txn) planRestore(w way, lastAttempt bool) (*restoration, error) {
 		return nil, err
 	}
 	r.plan = tx.engine.files.NewPlan(tx.live, tx.store, tx.meter)
+	r.plan.Former = func(path string) objects.Node { return tx.nodeAt(r.since.Tree, path) }
 	if err := decide(r); err != nil {
 		return nil, err
 	}
@@ -255,6 +258,7 @@ func (tx *txn) afterCrash(may intent) (*txn, error) {
 		return tx, nil
 	}
 	if tx, err = e.begin(tx.ctx, tx.meter, may); err == nil {
+		tx.notices.Warnings = mend.notices.Warnings
 		tx.warn(`Restore %d was cut short, and is logged as partial. Repeat it to finish it, or take it back with "undo redo".`, number)
 	}
 	return tx, err
@@ -269,10 +273,18 @@ func (tx *txn) logPartial() error {
 	if err != nil {
 		return err
 	}
-	var paths []string
+	// This comes first, since it may give a displaced file its name back.
+	before := func(path string) objects.Node {
+		if path == "" {
+			return objects.Node{Kind: objects.Dir, Mode: tx.state.Root.Mode}
+		}
+		return tx.nodeAt(turn.Base.Tree, path)
+	}
+	if err := tx.engine.files.CleanUp(tx.ctx, turn.Number, planned, before); err != nil {
+		tx.warn("Restore %d has left files behind: %s.", turn.Number, strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
 	var applied []objects.Change
 	for _, c := range planned {
-		paths = append(paths, c.Path)
 		found, err := tx.engine.files.Probe(tx.ctx, c.Path, c.After.Size, worktree.HashOnly{})
 		if err != nil {
 			return err
@@ -283,8 +295,13 @@ func (tx *txn) logPartial() error {
 			applied = append(applied, c)
 		}
 	}
-	if err := tx.engine.files.ClearTemps(turn.Number, paths); err != nil {
-		tx.warn("Some temporary files of restore %d could not be deleted: %v.", turn.Number, err)
-	}
 	return tx.finishRestore(turn, applied)
+}
+
+// nodeAt is a lookup whose answer is only a hint: absent if it is not known.
+func (h *history) nodeAt(tree cas.ID, path string) (node objects.Node) {
+	if !filepath.IsAbs(path) {
+		node, _ = objects.Lookup(h, tree, path)
+	}
+	return node
 }

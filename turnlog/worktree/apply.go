@@ -9,7 +9,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/undo-engine/undo/objects"
@@ -320,30 +319,4 @@ func (a *applier) setModes(steps []*Step) {
 			step.Err = err
 		}
 	}
-}
-
-func tempPrefix(turn int) string { return fmt.Sprintf(".undo-%d-", turn) }
-
-// ClearTemps deletes the temporary files that a killed restore of these paths left.
-func (w *Worktree) ClearTemps(turn int, paths []string) error {
-	parents := make(map[string]bool)
-	for _, path := range paths {
-		parent, _ := parentOf(path)
-		parents[parent] = true
-	}
-	var failed error
-	for parent := range parents {
-		dir, err := w.openDir(parent)
-		if err != nil {
-			continue // it was never made, or is out of reach now
-		}
-		names, _ := dir.Names()
-		for _, name := range names {
-			if strings.HasPrefix(name, tempPrefix(turn)) && strings.HasSuffix(name, tempSuffix) {
-				failed = errors.Join(failed, dir.Remove(name))
-			}
-		}
-		dir.Close()
-	}
-	return failed
 }

@@ -38,7 +38,7 @@ func (a *applier) stage(at place, step *Step, sync bool) error {
 	if step.Content != nil {
 		_, err = file.Write(step.Content)
 	} else {
-		err = a.blobs.Copy(file, step.Want.ID)
+		err = a.blobs.Copy(&holeWriter{file: file, size: step.Want.Size}, step.Want.ID)
 	}
 	if err == nil {
 		setOwner(file, at, step) // first, since it clears the setuid bit

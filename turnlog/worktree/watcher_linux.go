@@ -24,6 +24,7 @@ const watchedEvents = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | un
 type watcher struct {
 	mu      sync.Mutex
 	fd      int
+	mounts  int    // the mount table, since a mount hides files without an event
 	stopped string // the reason
 	paths   map[int32]string
 	watches map[string]watch
@@ -41,7 +42,9 @@ func newWatcher(root string) *watcher {
 		return &watcher{fd: -1, stopped: "inotify is not available (see fs.inotify.max_user_instances): " + err.Error()}
 	}
 	w := &watcher{fd: fd, paths: make(map[int32]string), watches: make(map[string]watch), buffer: make([]byte, 64<<10)}
-	if !w.delivers(root) {
+	if w.mounts, err = unix.Open("/proc/self/mounts", unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
+		w.stop("the mount table cannot be watched: " + err.Error())
+	} else if !w.delivers(root) {
 		w.stop("this file system sends no events")
 	}
 	return w
@@ -112,9 +115,15 @@ func (w *watcher) drain(into *suspects) {
 	if err != nil {
 		w.stopLocked("events cannot be read: " + err.Error())
 	}
-	if w.stopped != "" {
+	if w.stopped != "" || w.remounted() {
 		into.add("")
 	}
+}
+
+// remounted reports whether any mount has come or gone since it last asked.
+func (w *watcher) remounted() bool {
+	changed, _ := unix.Poll([]unix.PollFd{{Fd: int32(w.mounts), Events: unix.POLLPRI}}, 0)
+	return changed != 0
 }
 
 func (w *watcher) parse(events []byte, into *suspects) {
@@ -146,7 +155,7 @@ func (w *watcher) stop(reason string) {
 
 func (w *watcher) stopLocked(reason string) {
 	if w.stopped == "" {
-		_ = unix.Close(w.fd)
+		_, _ = unix.Close(w.fd), unix.Close(w.mounts)
 		w.fd, w.stopped, w.paths, w.watches = -1, reason, nil, nil
 	}
 }

@@ -152,6 +152,16 @@ func (f File) Write(data []byte) (written int, err error) {
 	return written, err
 }
 
+// WriteAt writes at an offset. What is never written reads as zeros.
+func (f File) WriteAt(data []byte, offset int64) (written int, err error) {
+	for written < len(data) && err == nil {
+		var n int
+		n, err = retry(func() (int, error) { return unix.Pwrite(f.fd, data[written:], offset+int64(written)) })
+		written += max(n, 0)
+	}
+	return written, err
+}
+
 // Chmod sets the file's mode.
 func (f File) Chmod(mode uint16) error { return unix.Fchmod(f.fd, uint32(mode)) }
 
