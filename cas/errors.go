@@ -13,6 +13,8 @@ var (
 	ErrDamaged = errors.New("the store is damaged")
 	// ErrNewerFormat marks a store that a later release wrote.
 	ErrNewerFormat = errors.New("the store was written by a newer version of undo")
+
+	errClosed = errors.New("the store was closed meanwhile, to be checked or repaired")
 )
 
 func damaged(format string, args ...any) error {

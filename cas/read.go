@@ -141,7 +141,7 @@ func (s *Store) find(id ID) (blob stored, found bool, err error) {
 			return blob, true, err
 		}
 	}
-	return stored{}, false, nil
+	return stored{}, false, s.whenAbsent
 }
 
 func (s *Store) payload(l *layer, e entry) ([]byte, error) {

@@ -42,7 +42,7 @@ func (s *Store) Record(key string) (value []byte, err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if s.active == nil {
-		return nil, nil
+		return nil, s.whenAbsent
 	}
 	full := recordKey(key)
 	_, err = s.active.view(full, func(summed []byte) error {
@@ -63,7 +63,7 @@ func (s *Store) Records(prefix string) (records []Record, err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if s.active == nil {
-		return nil, nil
+		return nil, s.whenAbsent
 	}
 	err = s.active.each(recordKey(prefix), func(key, summed []byte) error {
 		value, err := checkRecord(key, summed)

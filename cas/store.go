@@ -30,6 +30,8 @@ type Store struct {
 	manifest manifest
 	sealed   []*layer
 	active   *layer // nil until the first write
+	// whenAbsent is set once the store is closed, so that no late reader takes it for empty.
+	whenAbsent error
 
 	lastLayer int
 	swept     bool
@@ -87,7 +89,7 @@ func (s *Store) Close() error {
 	for _, l := range s.layers() {
 		group.Go(l.close)
 	}
-	s.sealed, s.active = nil, nil
+	s.sealed, s.active, s.whenAbsent = nil, nil, errClosed
 	return group.Wait()
 }
 
@@ -154,7 +156,9 @@ func (s *Store) prepareActive() error {
 	}
 	// The reading handle stays until the writing one works.
 	writable, err := openLayer(s.dir, s.active.number, writeActive)
-	if err != nil {
+	if _, full := errors.AsType[*NoSpaceError](err); full && s.active.unflushed > 0 {
+		return s.sealActive()
+	} else if err != nil {
 		return err
 	}
 	s.mu.Lock()

@@ -116,7 +116,9 @@ func (e *Engine) Close() error {
 func (e *Engine) openStore(writable bool) (_ *cas.Store, err error) {
 	e.storeMu.Lock()
 	defer e.storeMu.Unlock()
-	if e.store != nil {
+	if e.store != nil && e.options.Resident {
+		return e.store, e.store.Recheck()
+	} else if e.store != nil {
 		return e.store, nil
 	}
 	if e.life.Err() != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/cas/space"
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree"
 )
@@ -107,6 +108,10 @@ func (e *Engine) statCacheFile() string { return filepath.Join(e.ws.StoreDir(), 
 func (e *Engine) saveStatCache(epoch string) error {
 	if !e.files.Unsaved() {
 		return nil
+	}
+	// The last room is for Badger, which may be closing meanwhile and would die without it.
+	if free, err := space.Free(e.ws.StoreDir()); err != nil || free.Bytes < cas.Spare.Bytes || free.Inodes < cas.Spare.Inodes {
+		return err
 	}
 	return e.files.SaveStatCache(e.statCacheFile(), epoch)
 }
