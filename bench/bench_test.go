@@ -32,7 +32,7 @@ func TestEveryJobOnTinyTrees(t *testing.T) {
 	for _, j := range jobs {
 		names = append(names, j.name)
 	}
-	args := append(strings.Fields("-tools undo,undo-no-resident,git -runs 1 -bulk 12 -turns 2,4 -growth-turns 2 -big-mb 2 -idle 20ms"),
+	args := append(strings.Fields("-tools undo,undo-no-resident,git -runs 1 -bulk 12 -turns 2,4 -growth-turns 2 -big-mb 2 -idle 20ms -no-sync"),
 		"-jobs", strings.Join(names, ","), "-trees", "30,"+given, "-out", out, "-scratch", scratch)
 	var table strings.Builder
 	check(t, run(t.Context(), args, &table, io.Discard))

@@ -36,6 +36,7 @@ type options struct {
 	budget, idle       time.Duration
 	bulk, turns        []int
 	growthTurns, bigMB int
+	noSync             bool
 }
 
 func main() {
@@ -74,6 +75,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 	}
 	defer func() { err = errors.Join(err, launcher.close()) }()
 	b := &bench{options: opts, launcher: launcher, progress: stderr, report: newReport(opts)}
+	if opts.noSync {
+		b.report.note("With -no-sync the disks were not synced, so a tool may have paid for another's writes.")
+	}
 	if err := b.findTools(); err != nil {
 		return err
 	}
@@ -117,6 +121,7 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 	flags.DurationVar(&o.idle, "idle", 20*time.Second, "how long the idle job waits, and then watches")
 	flags.IntVar(&o.growthTurns, "growth-turns", 300, "turns in the growth job")
 	flags.IntVar(&o.bigMB, "big-mb", 200, "file size in the bigfile job")
+	flags.BoolVar(&o.noSync, "no-sync", false, "do not flush the disks before each run: quicker on a busy machine, but unfair")
 	flags.Usage = func() {
 		fmt.Fprint(stderr, "Usage: go run ./bench [flags]\n\nJobs:\n")
 		for _, j := range jobs {

@@ -124,7 +124,9 @@ func (s *session) record(c *contender, measure string, u unit, value float64) {
 // time runs f and records how long its processes took, under each measure.
 // Earlier writes are flushed first, or the next tool to sync would pay for them.
 func (s *session) time(c *contender, f func() error, measures ...string) (cost, error) {
-	syncDisks()
+	if !s.noSync {
+		syncDisks()
+	}
 	c.shell.spent = cost{}
 	if err := f(); err != nil {
 		return cost{}, err
