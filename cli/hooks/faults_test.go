@@ -4,6 +4,7 @@ package hooks_test
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,6 +27,14 @@ func (r rig) expectOff(answer reply, cause string) {
 
 func (r rig) workspace() workspace.Workspace {
 	return workspace.Workspace{Home: workspace.Home{Dir: r.Path("~/.undo")}, Root: r.Project}
+}
+
+func (r rig) lockStore() *flock.Flock {
+	lock := flock.New(r.workspace().RunFile("lock"))
+	if err := errors.Join(os.MkdirAll(filepath.Dir(lock.Path()), 0o700), lock.Lock()); err != nil {
+		r.t.Fatal(err)
+	}
+	return lock
 }
 
 func (r rig) expectNoStore() {
@@ -122,14 +131,7 @@ func TestABrokenStoreIsReportedAtEachPromptOnly(t *testing.T) {
 func TestSlowFirstPrompt(t *testing.T) {
 	files := sandbox.Files{"a.txt": "a", "b.txt": "b"}
 	bothWays(t, files, func(t *testing.T, r rig) {
-		lockFile := r.workspace().RunFile("lock")
-		if err := os.MkdirAll(filepath.Dir(lockFile), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		lock := flock.New(lockFile)
-		if err := lock.Lock(); err != nil {
-			t.Fatal(err)
-		}
+		lock := r.lockStore()
 		r.Env["UNDO_HOOK_WAIT"] = "300ms"
 		r.expectOff(r.send("claude-UserPromptSubmit"), "goes on in the background")
 		r.play("claude-PreToolUse-Write")
