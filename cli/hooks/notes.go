@@ -118,7 +118,7 @@ func (n notes) setCaller(arguments json.RawMessage, session string) {
 
 // TakeCaller returns the session whose hook has just announced an MCP call
 // with these arguments, or "". Gemini CLI and OpenCode tell an MCP server no
-// session, and the one that Claude Code tells it is out of date after /clear.
+// session, and Claude Code's is fixed when the server starts, before any /clear.
 func TakeCaller(ws workspace.Workspace, arguments json.RawMessage) string {
 	var session string
 	file := notesOf(ws).file("caller", canonical(arguments))

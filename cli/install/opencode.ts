@@ -12,6 +12,8 @@ interface Reply {
 export const Undo: Plugin = async ({ client, directory }) => {
   // The message that began each busy session's turn. One typed mid-turn joins that turn.
   const turns = new Map<string, string>()
+  // The tool calls that are running, by ID.
+  const calls = new Map<string, { tool: string; sessionID: string; callID: string }>()
 
   const tell = (message: string): void => {
     if (process.argv.includes("run")) console.error(message) // "opencode run" shows no toasts
@@ -34,6 +36,11 @@ export const Undo: Plugin = async ({ client, directory }) => {
     return reply
   }
 
+  const endCall = (id: string): void => {
+    const input = calls.get(id)
+    if (calls.delete(id)) report("tool.execute.after", { input })
+  }
+
   return {
     config: async (config) => {
       config.mcp = { undo: { type: "local", command: [undo, "mcp"] }, ...config.mcp }
@@ -49,16 +56,23 @@ export const Undo: Plugin = async ({ client, directory }) => {
         output.parts.push({ id: last.id + "u", sessionID, messageID, type: "text", text, synthetic: true })
       }
     },
-    "tool.execute.before": async (input, output) => void report("tool.execute.before", { input, output }),
-    "tool.execute.after": async (input) => void report("tool.execute.after", { input }),
+    "tool.execute.before": async (input, output) => {
+      calls.set(input.callID, input)
+      report("tool.execute.before", { input, output })
+    },
+    "tool.execute.after": async ({ callID }) => endCall(callID),
     event: async ({ event }) => {
-      if (event.type === "session.idle") turns.delete(event.properties.sessionID)
-      if (event.type === "session.idle" || event.type === "session.created") report(event.type, { event })
-      // A tool that fails or is aborted gets no "after" callback.
-      const part = event.type === "message.part.updated" ? event.properties.part : undefined
-      if (part?.type === "tool" && part.state.status === "error") {
-        const { tool, sessionID, callID } = part
-        report("tool.execute.after", { input: { tool, sessionID, callID } })
+      if (event.type === "session.created") {
+        report(event.type, { event })
+      } else if (event.type === "message.part.updated") {
+        const { part } = event.properties
+        if (part.type === "tool" && part.state.status === "error") endCall(part.callID) // it gets no "after"
+      } else if (event.type === "session.idle") {
+        // After Esc this comes before the "after" of the tool that was killed.
+        const { sessionID } = event.properties
+        for (const call of calls.values()) if (call.sessionID === sessionID) endCall(call.callID)
+        turns.delete(sessionID)
+        report(event.type, { event })
       }
     },
   }
