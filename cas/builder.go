@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/pb"
@@ -14,9 +15,10 @@ import (
 )
 
 const (
-	// packSize is where a pack is closed. Larger packs compress better, and
-	// make one file slower to read.
-	packSize = 128 << 10
+	// A larger pack compresses better, and makes each of its blobs slower to
+	// read. Only text gains much; trees, which are read most, are not text.
+	textPackSize  = 128 << 10
+	otherPackSize = 16 << 10
 	// tableSize is where a Badger table is closed. Each is built in memory.
 	tableSize = 8 << 20
 	// sendSize is how much is handed to Badger at a time.
@@ -29,8 +31,7 @@ type builder struct {
 	reserve Reserve
 	spare   sync.Pool // of *pack
 
-	fillMu  sync.Mutex
-	filling *pack
+	text, other packer
 
 	mu       sync.Mutex
 	index    []indexed
@@ -42,6 +43,13 @@ type builder struct {
 	sent     int64
 	keys     int
 	finished bool
+}
+
+// packer holds the pack that is being filled.
+type packer struct {
+	sync.Mutex
+	pack *pack
+	size int
 }
 
 // pack is the payloads of neighbouring blobs, compressed together.
@@ -74,7 +82,7 @@ func (s *Store) newBuilder(reserve Reserve) (*builder, error) {
 	}
 	b := &builder{layer: l, reserve: reserve, stream: l.db.NewStreamWriter(), outbox: z.NewBuffer(2*sendSize, "layer")}
 	b.spare.New = func() any { return new(pack) }
-	b.filling = new(pack)
+	b.text.pack, b.text.size, b.other.pack, b.other.size = new(pack), textPackSize, new(pack), otherPackSize
 	if err := b.stream.PrepareIncremental(); err != nil {
 		return nil, errors.Join(err, b.discard())
 	}
@@ -83,24 +91,50 @@ func (s *Store) newBuilder(reserve Reserve) (*builder, error) {
 
 // add takes a blob that the layer does not have yet. It does not keep the payload.
 func (b *builder) add(id ID, blob stored) error {
-	b.fillMu.Lock()
-	p := b.filling
+	into := &b.other
+	if looksLikeText(blob.payload) {
+		into = &b.text
+	}
+	if len(blob.payload) >= into.size {
+		alone := b.spare.Get().(*pack)
+		alone.blobs = append(alone.blobs, packed{id, blob.header, 0, len(blob.payload)})
+		return b.sealWith(alone, blob.payload)
+	}
+
+	into.Lock()
+	var full *pack
+	if len(into.pack.content)+len(blob.payload) > into.size {
+		full, into.pack = into.pack, b.spare.Get().(*pack)
+	}
+	p := into.pack
 	p.blobs = append(p.blobs, packed{id, blob.header, len(p.content), len(blob.payload)})
 	p.content = append(p.content, blob.payload...)
-	full := len(p.content) >= packSize
-	if full {
-		b.filling = b.spare.Get().(*pack)
-	}
-	b.fillMu.Unlock()
-	if !full {
+	into.Unlock()
+	if full == nil {
 		return nil
 	}
-	return b.seal(p)
+	return b.seal(full)
 }
 
-// seal compresses a pack outside every lock, then numbers and sends it.
-func (b *builder) seal(p *pack) error {
-	p.frame = compress(p.frame[:0], p.content)
+func looksLikeText(content []byte) bool {
+	start := content[:min(len(content), 64)]
+	for range utf8.UTFMax - 1 { // it may end within a character
+		if utf8.Valid(start) {
+			return true
+		}
+		start = start[:len(start)-1]
+	}
+	return utf8.Valid(start)
+}
+
+func (b *builder) seal(p *pack) error { return b.sealWith(p, p.content) }
+
+// sealWith compresses a pack outside every lock, then numbers and sends it.
+func (b *builder) sealWith(p *pack, content []byte) error {
+	if len(p.blobs) == 0 {
+		return nil
+	}
+	p.frame = compress(p.frame[:0], content)
 	defer func() {
 		p.content, p.blobs = p.content[:0], p.blobs[:0]
 		b.spare.Put(p)
@@ -111,7 +145,7 @@ func (b *builder) seal(p *pack) error {
 	b.packs++
 	for _, blob := range p.blobs {
 		e := entry{header: blob.header, pack: b.packs, offset: blob.offset, length: blob.length}
-		e.cost = int(int64(blob.length) * int64(len(p.frame)) / int64(max(len(p.content), 1)))
+		e.cost = int(int64(blob.length) * int64(len(p.frame)) / int64(max(len(content), 1)))
 		b.index = append(b.index, indexed{blob.id, bytes.Clone(e.encode())})
 	}
 	return b.send(pair{packKey(b.packs), p.frame})
@@ -141,10 +175,8 @@ func (b *builder) flush() error {
 
 // finish makes the layer durable and returns it, open for reading.
 func (b *builder) finish() (*layer, error) {
-	if len(b.filling.blobs) > 0 {
-		if err := b.seal(b.filling); err != nil {
-			return nil, err
-		}
+	if err := errors.Join(b.seal(b.text.pack), b.seal(b.other.pack)); err != nil {
+		return nil, err
 	}
 	slices.SortFunc(b.index, func(x, y indexed) int { return bytes.Compare(x.id[:], y.id[:]) })
 	for _, blob := range b.index {

@@ -10,12 +10,9 @@ import (
 const maxFrame = 1 << 20
 
 // Frames carry no checksum of their own, since every blob is hashed when read.
-// Coders with a dictionary are pooled apart, because a dictionary sticks.
 var (
-	encoders      = sync.Pool{New: newEncoder}
-	deltaEncoders = sync.Pool{New: newEncoder}
-	decoders      = sync.Pool{New: newDecoder}
-	deltaDecoders = sync.Pool{New: newDecoder}
+	encoders = sync.Pool{New: newEncoder}
+	decoders = sync.Pool{New: newDecoder}
 )
 
 func newEncoder() any {
@@ -47,23 +44,4 @@ func decompress(frame []byte) ([]byte, error) {
 	decoder := decoders.Get().(*zstd.Decoder)
 	defer decoders.Put(decoder)
 	return decoder.DecodeAll(frame, nil)
-}
-
-// makeDelta returns a frame that holds content, given base.
-func makeDelta(base, content []byte) ([]byte, error) {
-	encoder := deltaEncoders.Get().(*zstd.Encoder)
-	defer deltaEncoders.Put(encoder)
-	if err := encoder.ResetWithOptions(nil, zstd.WithEncoderDictRaw(0, base)); err != nil {
-		return nil, err
-	}
-	return encoder.EncodeAll(content, nil), nil
-}
-
-func applyDelta(base, delta []byte) ([]byte, error) {
-	decoder := deltaDecoders.Get().(*zstd.Decoder)
-	defer deltaDecoders.Put(decoder)
-	if err := decoder.ResetWithOptions(nil, zstd.WithDecoderDictRaw(0, base)); err != nil {
-		return nil, err
-	}
-	return decoder.DecodeAll(delta, nil)
 }

@@ -25,7 +25,7 @@ type form uint8
 
 const (
 	whole   form = iota // the payload is the content
-	delta               // the payload is a zstd frame whose dictionary is blob ref, a whole one
+	delta               // the payload says how to make it from blob ref, a whole one
 	chunked             // there is no payload; blob ref lists the IDs of the chunks
 )
 

@@ -102,7 +102,7 @@ func (s *Store) expand(id ID, blob stored) ([]byte, error) {
 			return nil, err
 		}
 		// The base needs no check of its own: the result's covers it.
-		if content, err = applyDelta(base.payload, blob.payload); err != nil {
+		if content, err = applyDelta(base.payload, blob.payload, blob.size); err != nil {
 			return nil, damaged("blob %.12s: %w", id, err)
 		}
 	}

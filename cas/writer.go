@@ -211,7 +211,7 @@ func (s *Store) inlineEntry(blob pendingBlob) entry {
 	if !blob.like.IsZero() && !blob.heals && len(blob.payload) >= minDelta {
 		small = s.deltaEntry(blob)
 	}
-	if small.form == delta && len(small.inline) < len(blob.payload)/16 {
+	if small.form == delta && len(small.inline) < len(blob.payload)/8 {
 		return small
 	}
 	plain := entry{header: blob.header, inline: compress(nil, blob.payload)}
@@ -232,9 +232,9 @@ func (s *Store) deltaEntry(blob pendingBlob) entry {
 	if err != nil || base.form != whole || len(base.payload) < minDelta || Sum(base.payload) != baseID {
 		return entry{}
 	}
-	frame, err := makeDelta(base.payload, blob.payload)
-	if err != nil {
+	steps := makeDelta(base.payload, blob.payload, len(blob.payload)/2)
+	if steps == nil {
 		return entry{}
 	}
-	return entry{header: header{form: delta, size: blob.size, ref: baseID}, inline: frame}
+	return entry{header: header{form: delta, size: blob.size, ref: baseID}, inline: steps}
 }
