@@ -14,8 +14,12 @@ import (
 	"github.com/undo-engine/undo/turnlog"
 )
 
-// previewFiles bounds the work of moving the cursor over a huge turn.
-const previewFiles = 40
+const (
+	// previewFiles bounds the work of moving the cursor over a huge turn.
+	previewFiles = 40
+	// listedFiles leaves room for the first difference on a small screen.
+	listedFiles = 8
+)
 
 // turnStep lists the turns, with the selected one's changes beside them.
 type turnStep struct {
@@ -61,6 +65,7 @@ func preview(ctx context.Context, service turnlog.Service, turn turnlog.Turn) (r
 		}
 	}
 	var page render.Page
+	rows = rows[:min(len(rows), listedFiles)]
 	page.AddTable("", rows)
 	if more := len(shown.Changes) - len(rows); more > 0 {
 		page.Add(render.Dim.Textf("and %s", render.Count(more, "more change")))
@@ -73,7 +78,11 @@ func preview(ctx context.Context, service turnlog.Service, turn turnlog.Turn) (r
 	}
 	diff, err := service.Diff(ctx, turnlog.DiffRequest{Turn: ref, Paths: paths})
 	page.Add()
-	return append(page, render.View{}.Diff(diff)...), err
+	page = append(page, render.View{}.Diff(diff)...)
+	if len(shown.Changes) > previewFiles {
+		page.Add(render.Dim.Textf("The rest is in: undo show %s --patch", ref))
+	}
+	return page, err
 }
 
 func (s *turnStep) key(p *picker, event *tcell.EventKey) bool {

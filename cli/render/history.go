@@ -49,12 +49,14 @@ func (v View) Log(r turnlog.LogResult) Page {
 	return p
 }
 
-// Author names a turn's agent and session briefly.
+// Author names a turn's agent and session briefly. Of a long ID it keeps the
+// end, since many hosts start theirs with a constant or the time.
 func Author(t turnlog.Turn) string {
-	if t.Agent == "" {
-		return Summary(t.Session, 18)
+	session := t.Session
+	if chars := []rune(session); len(chars) > 16 {
+		session = "…" + string(chars[len(chars)-6:])
 	}
-	return strings.TrimSpace(Summary(t.Agent, 10) + " " + Summary(t.Session, 9))
+	return strings.TrimSpace(Summary(t.Agent, 10) + " " + Escape(session))
 }
 
 // Marks returns what sets a turn apart, each followed by a space.

@@ -167,7 +167,7 @@ func (v View) restoredFiles(p *Page, r Restore) {
 		for _, file := range files[shown:] {
 			rest = append(rest, file.Path)
 		}
-		addRest(p, rest)
+		v.addRest(p, rest)
 	}
 	list(written, v.shown(len(written)))
 	list(skipped, v.shown(len(skipped)))

@@ -11,7 +11,8 @@ import (
 
 // View is the reader's situation, which decides how results are laid out.
 type View struct {
-	// Undo starts every suggested command: "undo", or "undo -C DIR".
+	// Undo starts every suggested command: "undo", or "undo -C DIR". It is
+	// empty where the reader cannot type one.
 	Undo string
 	// Dir is the directory that paths in suggested commands are relative to.
 	Dir string
@@ -120,7 +121,7 @@ func (v View) changes(p *Page, changes []turnlog.FileChange) {
 	for _, change := range changes[shown:] {
 		rest = append(rest, change.Path)
 	}
-	addRest(p, rest)
+	v.addRest(p, rest)
 }
 
 // shown is how many of n files a list names.
@@ -132,7 +133,7 @@ func (v View) shown(n int) int {
 }
 
 // addRest appends the line that stands for the paths left off a list.
-func addRest(p *Page, paths []string) {
+func (v View) addRest(p *Page, paths []string) {
 	if len(paths) == 0 {
 		return
 	}
@@ -153,7 +154,10 @@ func addRest(p *Page, paths []string) {
 	if len(largest) > 0 {
 		text += ": " + amounts(largest...)
 	}
-	p.Add(Dim.Text(text + " (--verbose lists all)"))
+	if v.Undo != "" {
+		text += " (--verbose lists all)"
+	}
+	p.Add(Dim.Text(text))
 }
 
 // brief returns the first names of total as "a, b, c and 5 more".
