@@ -42,12 +42,10 @@ const (
 // codeInterrupted is the error code after Ctrl-C.
 const codeInterrupted turnlog.Code = "interrupted"
 
-// Main runs undo with the given arguments and returns its exit code.
+// Main runs undo with the given arguments and returns its exit code. It takes
+// over the signals of the process, which should exit next.
 func Main(args []string) int {
-	ctx, stop := interruptible()
-	defer stop()
-
-	in := &invocation{ctx: ctx, stdout: terminal.Open(os.Stdout), stderr: terminal.Open(os.Stderr)}
+	in := &invocation{ctx: interruptible(), stdout: terminal.Open(os.Stdout), stderr: terminal.Open(os.Stderr)}
 	err := in.dispatch(args)
 	if writeErr := in.stdout.Err(); writeErr != nil {
 		in.json = false
@@ -69,12 +67,12 @@ func Main(args []string) int {
 
 // interruptible returns a context that the first signal to stop cancels, so
 // that the store is closed in order. A second signal ends the process.
-func interruptible() (context.Context, context.CancelFunc) {
+func interruptible() context.Context {
 	// A closed pipe must be an error from Write, not death with the store open.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	context.AfterFunc(ctx, stop)
-	return ctx, stop
+	return ctx
 }
 
 // stopSignals leaves out what the caller had us ignore, as nohup does.

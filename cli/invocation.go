@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -75,7 +76,7 @@ func (in *invocation) urfaveCommand(c *command) *urfave.Command {
 		OnUsageError: func(_ *urfave.Context, err error, _ bool) error { return usageError(c.helpHint(), "%v", err) },
 		Action: func(flags *urfave.Context) error {
 			in.flags = flags
-			if c.scope != scopeNone {
+			if c.scope == scopeDirectory || c.scope == scopeSession {
 				if err := in.locate(); err != nil {
 					return err
 				}
@@ -84,7 +85,10 @@ func (in *invocation) urfaveCommand(c *command) *urfave.Command {
 		},
 	}
 	for _, sub := range c.subcommands {
-		converted.Subcommands = append(converted.Subcommands, in.urfaveCommand(sub))
+		// Setting up the commands that were not typed would only slow the start.
+		if slices.Contains(sub.all(), in.command) {
+			converted.Subcommands = append(converted.Subcommands, in.urfaveCommand(sub))
+		}
 	}
 	return converted
 }
