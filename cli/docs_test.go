@@ -40,6 +40,14 @@ func runExamples(t *testing.T, box *sandbox, examples []example) []string {
 	return strings.Split(box.sh(t, script), separator)
 }
 
+func TestReadmeCommandsRun(t *testing.T) {
+	t.Parallel()
+	examples := examplesIn(t, "../README.md")
+	if outputs := runExamples(t, testSandbox(t, "resident"), examples); len(outputs) != len(examples)+1 {
+		t.Errorf("only %d of %d commands ran", len(outputs)-1, len(examples))
+	}
+}
+
 func TestGuideShowsRealOutput(t *testing.T) {
 	t.Parallel()
 	box := testSandbox(t, "direct")
