@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/dgraph-io/badger/v4"
@@ -166,6 +167,11 @@ func (b *builder) send(p pair) error {
 }
 
 func (b *builder) flush() error {
+	// On a slow disk Badger would hold sixteen tables in memory. The wait has an
+	// end, since a table that failed never arrives, and only a write says so.
+	for wait := 0; wait < 1000 && b.sent-b.layer.bytesOnDisk()-int64(b.keys)*pairOverhead > 3*tableSize; wait++ {
+		time.Sleep(2 * time.Millisecond)
+	}
 	if err := checkRoom(b.layer.dir, b.sent-b.layer.bytesOnDisk(), b.reserve); err != nil {
 		return err
 	}

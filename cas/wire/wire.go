@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"unsafe"
 )
 
 // ErrMalformed marks bytes that no writer produced.
@@ -51,6 +52,11 @@ type Reader struct {
 
 // NewReader copies data once; the strings that it returns share that copy.
 func NewReader(data []byte) *Reader { return &Reader{rest: string(data)} }
+
+// Consume is [NewReader] without the copy. Data must never change afterwards.
+func Consume(data []byte) *Reader {
+	return &Reader{rest: unsafe.String(unsafe.SliceData(data), len(data))}
+}
 
 // Require fails the reader unless ok.
 func (r *Reader) Require(ok bool) {

@@ -161,7 +161,7 @@ func (s *scan) enclosingRepo() string {
 }
 
 // complete adds what the directory itself holds to the rules that it starts from.
-func (s *scan) complete(r *rules, dir disk.Dir, names []string, isRepo bool) {
+func (s *scan) complete(r *rules, dir disk.Dir, entries objects.Tree, isRepo bool) {
 	switch {
 	case s.policy.NamedOnly:
 	case r.dir == "":
@@ -171,10 +171,10 @@ func (s *scan) complete(r *rules, dir disk.Dir, names []string, isRepo bool) {
 	case isRepo:
 		s.enterRepo(r, filepath.Join(s.rootPath, r.dir))
 	}
-	if _, found := slices.BinarySearch(names, gitIgnoreFile); found && r.scope == open {
+	if _, found := entries.Index(gitIgnoreFile); found && r.scope == open {
 		r.pushGit(s.readIgnoreFile(r, dir, gitIgnoreFile))
 	}
-	if _, found := slices.BinarySearch(names, undoIgnoreFile); found {
+	if _, found := entries.Index(undoIgnoreFile); found {
 		r.pushOwn(s.readIgnoreFile(r, dir, undoIgnoreFile))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,6 +32,7 @@ type ScanOptions struct {
 // seals the directories from the bottom up.
 type scan struct {
 	ctx       context.Context
+	began     time.Time
 	rootPath  string
 	root      disk.Dir
 	device    uint64
@@ -53,7 +55,8 @@ type scan struct {
 	folders  []*folder
 	warnings []string
 
-	trees map[cas.ID]objects.Tree
+	trees   map[cas.ID]objects.Tree
+	encoded []byte // a buffer
 }
 
 // Scan reads the workspace as it is now. A root that does not exist is empty.
@@ -63,7 +66,7 @@ func (w *Worktree) Scan(ctx context.Context, options ScanOptions) (*Snapshot, er
 		w.Suspect("")
 	}
 	s := &scan{
-		ctx: ctx, rootPath: w.root, policy: &options.Policy, policySum: options.sum(), excluded: byDirectory(options.Excluded),
+		ctx: ctx, began: time.Now(), rootPath: w.root, policy: &options.Policy, policySum: options.sum(), excluded: byDirectory(options.Excluded),
 		sink: options.Sink, meter: options.Meter, git: &w.git, watcher: w.watcher, trees: make(map[cas.ID]objects.Tree),
 	}
 	snapshot := &Snapshot{root: &directory{previous: w.known}, trees: s.trees}
@@ -127,11 +130,15 @@ func (s *scan) walkFromRoot(root *directory, suspects *suspects) error {
 	if err != nil {
 		return err
 	}
+	top := visit{into: root, suspects: suspects, folder: new(folder)}
+	if top.info, err = dir.Info(); err != nil {
+		dir.Close()
+		return err
+	}
 	parent := s.ctx
 	defer func() { s.ctx = parent }()
 	s.walkers, s.ctx = errgroup.WithContext(parent)
 	s.walkers.SetLimit(runtime.GOMAXPROCS(0))
-	top := visit{into: root, suspects: suspects, folder: new(folder)}
 	if s.policy.NamedOnly {
 		top.rules.scope = shut
 	}
@@ -169,49 +176,60 @@ func (s *scan) warn(format string, args ...any) {
 
 // seal stores a directory's tree after its children's. It returns the previous
 // version if nothing at all is different.
-func (s *scan) seal(d *directory) (*directory, error) {
+func (s *scan) seal(d *directory) (_ *directory, err error) {
 	if !d.id.IsZero() {
 		return d, nil
 	}
-	kept := 0
-	for i := range d.tree {
-		entry, seen := d.tree[i], d.seen[i]
-		if seen.child != nil && seen.child.failed != nil {
-			entry.Node, seen = *seen.child.failed, sighting{revisit: true}
-		} else if seen.child != nil {
-			child, err := s.seal(seen.child)
-			if err != nil {
-				return nil, err
-			}
-			entry.ID, seen.child, seen.revisit = child.id, child, child.revisit
+	if !d.shared {
+		if err := s.sealEntries(d); err != nil {
+			return nil, err
 		}
-		if entry.Kind == objects.Absent {
-			d.stamp = disk.Stamp{} // the name may be back already
-			continue
-		}
-		d.tree[kept], d.seen[kept] = entry, seen
-		d.revisit = d.revisit || seen.revisit
-		kept++
 	}
-	d.tree, d.seen = d.tree[:kept], d.seen[:kept]
+	d.revisit = d.revisit || slices.ContainsFunc(d.seen, func(seen sighting) bool { return seen.revisit })
 
-	previous := d.previous
-	d.previous = nil
-	d.count()
+	previous, shared := d.previous, d.shared
+	d.previous, d.shared = nil, false
 	var like cas.ID
 	if previous != nil {
-		if slices.Equal(d.tree, previous.tree) {
-			d.id, d.tree = previous.id, previous.tree
+		if shared || slices.Equal(d.tree, previous.tree) {
+			d.id, d.tree, d.totals = previous.id, previous.tree, previous.totals
 			if d.stamp == previous.stamp && d.rules == previous.rules && d.repo == previous.repo &&
-				d.revisit == previous.revisit && slices.Equal(d.seen, previous.seen) {
+				d.revisit == previous.revisit && (shared || slices.Equal(d.seen, previous.seen)) {
 				return previous, nil
 			}
 			return d, nil
 		}
 		like, s.trees[previous.id] = previous.id, previous.tree
 	}
-	var err error
-	d.id, err = s.sink.Put(d.tree.Encode(), like)
+	d.count()
+	s.encoded = objects.AppendTree(s.encoded[:0], d.tree)
+	d.id, err = s.sink.Put(s.encoded, like)
 	s.trees[d.id] = d.tree
 	return d, err
+}
+
+// sealEntries seals the subdirectories, and drops the entries that have vanished.
+func (s *scan) sealEntries(d *directory) (err error) {
+	kept := 0
+	for i := range d.tree {
+		entry, seen := &d.tree[i], &d.seen[i]
+		if seen.child != nil && seen.child.failed != nil {
+			entry.Node, *seen = *seen.child.failed, sighting{revisit: true}
+		} else if seen.child != nil {
+			if seen.child, err = s.seal(seen.child); err != nil {
+				return err
+			}
+			entry.ID, seen.revisit = seen.child.id, seen.child.revisit
+		}
+		if entry.Kind == objects.Absent {
+			d.stamp = disk.Stamp{} // the name may be back already
+			continue
+		}
+		if kept != i {
+			d.tree[kept], d.seen[kept] = *entry, *seen
+		}
+		kept++
+	}
+	d.tree, d.seen = d.tree[:kept], d.seen[:kept]
+	return nil
 }

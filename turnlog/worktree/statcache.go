@@ -29,7 +29,7 @@ func ReadStatCache(file string) StatCache {
 	if err != nil || end < 0 || !bytes.HasPrefix(data, []byte(statCacheTag)) || cas.Sum(data[:end]) != cas.ID(data[end:]) {
 		return StatCache{}
 	}
-	r := wire.NewReader(data[len(statCacheTag):end])
+	r := wire.Consume(data[len(statCacheTag):end])
 	cache := StatCache{epoch: r.Text(), root: readDirectory(r, 0)}
 	if r.Close() != nil {
 		return StatCache{}

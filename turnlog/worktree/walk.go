@@ -12,6 +12,7 @@ import (
 type visit struct {
 	// into is filled in; its previous version may be nil.
 	into     *directory
+	info     disk.Info
 	rules    rules
 	suspects *suspects
 	// statAll is set where the absence of events proves nothing.
@@ -30,85 +31,95 @@ func (s *scan) walk(dir disk.Dir, v visit) error {
 		return err
 	}
 	d, previous := v.into, v.into.previous
-	names, err := s.list(dir, &v)
-	if err != nil {
-		d.failed = new(objects.Node)
-		*d.failed, err = markFor(err, true)
-		return err
+	w := entryWalker{scan: s, visit: &v, dir: dir, excluded: s.excluded[v.rules.dir]}
+	if err := w.list(); err != nil {
+		return d.fail(err)
 	}
-	s.complete(&v.rules, dir, names, d.repo)
+	s.complete(&v.rules, dir, d.tree, d.repo)
 	d.rules = v.rules.sum(s.policySum)
 	// Git's own files are not watched, nor is whatever keeps a file unreadable.
 	d.revisit = d.revisit || d.repo || v.rules.narrowed != nil && *v.rules.narrowed == objects.RulesUnreadable
-	v.statAll = v.statAll || v.suspects.isSelf() || previous == nil || previous.rules != d.rules
-	if previous == nil {
-		previous = new(directory)
-	}
+	w.sameRules = previous != nil && previous.rules == d.rules
+	v.statAll = v.statAll || v.suspects.isSelf() || !w.sameRules
 
-	d.tree, d.seen = make(objects.Tree, len(names)), make([]sighting, len(names))
-	w := entryWalker{scan: s, visit: &v, dir: dir, excluded: s.excluded[v.rules.dir]}
-	next := 0
-	for i, name := range names {
-		for next < len(previous.tree) && previous.tree[next].Name < name {
-			next++
-		}
-		entry, seen := &d.tree[i], &d.seen[i]
-		entry.Name = name
-		if next < len(previous.tree) && previous.tree[next].Name == name {
-			*entry, *seen = previous.tree[next], previous.seen[next]
-		}
-		suspect := v.suspects.child(name)
-		if v.statAll || suspect != nil || seen.revisit || entry.Kind == objects.Absent {
+	for i := range d.tree {
+		suspect := v.suspects.child(d.tree[i].Name)
+		if seen := &d.seen[i]; v.statAll || suspect != nil || seen.revisit || d.tree[i].Kind == objects.Absent {
 			if err := w.examine(i, suspect); err != nil {
 				return err
 			}
 		} else if seen.child != nil {
 			w.files, w.bytes = w.files+seen.child.files, w.bytes+seen.child.bytes
 		}
-		if entry.Kind == objects.File {
-			w.files, w.bytes = w.files+1, w.bytes+entry.Size
+		if d.tree[i].Kind == objects.File {
+			w.files, w.bytes = w.files+1, w.bytes+d.tree[i].Size
 		}
 	}
 	s.queue(&v, w.unread)
 	return s.grow(v.folder, w.files, w.bytes)
 }
 
-// list returns the directory's names in order, less .git. It trusts the
-// previous list if the directory's stamp vouches for it.
-func (s *scan) list(dir disk.Dir, v *visit) ([]string, error) {
-	d, previous := v.into, v.into.previous
-	now := time.Now()
-	info, err := dir.Info()
-	if err != nil {
-		return nil, err
-	}
-	if v.remote = !s.local; info.Device != s.device {
-		v.statAll, d.revisit, v.remote = true, true, !dir.IsLocal() // a mount point, or beneath one
-	} else if s.watcher.add(dir, v.rules.dir, info.Inode) {
-		// The watch must be older than the stamp, or an entry could slip between them.
-		if info, err = dir.Info(); err != nil {
-			return nil, err
-		}
-	}
-	d.stamp = vouching(info, now, v.remote)
+// fail gives up on a directory that cannot be listed.
+func (d *directory) fail(cause error) (err error) {
+	d.failed = new(objects.Node)
+	*d.failed, err = markFor(cause, true)
+	return err
+}
 
-	// Not every network or FUSE disk stamps a directory when its names change.
-	if previous != nil && previous.stamp == info.Stamp && info.Stamp != (disk.Stamp{}) && !v.remote {
-		d.repo = previous.repo
-		names := make([]string, len(previous.tree))
-		for i := range previous.tree {
-			names[i] = previous.tree[i].Name
+// list gives the directory its entries, less .git, each in its previous state.
+// It shares the previous list if the directory's stamp vouches for that.
+func (w *entryWalker) list() (err error) {
+	d, previous := w.into, w.into.previous
+	if w.remote = !w.local; w.info.Device != w.device {
+		w.statAll, d.revisit, w.remote = true, true, !w.dir.IsLocal() // a mount point, or beneath one
+	} else if w.watcher.add(w.dir, w.rules.dir, w.info.Inode) {
+		// The watch must be older than the stamp, or an entry could slip between them.
+		if w.info, err = w.dir.Info(); err != nil {
+			return err
 		}
-		return names, nil
 	}
-	names, err := dir.Names()
+	d.stamp = vouching(w.info, w.began, w.remote)
+	if previous == nil {
+		previous = new(directory)
+	}
+	// Not every network or FUSE disk stamps a directory when its names change.
+	if previous.stamp == w.info.Stamp && previous.stamp != (disk.Stamp{}) && !w.remote {
+		d.tree, d.seen, d.repo, d.shared = previous.tree, previous.seen, previous.repo, true
+		return nil
+	}
+
+	names, err := w.dir.Names()
 	names = slices.DeleteFunc(names, func(name string) bool {
 		d.repo = d.repo || objects.IsGit(name)
 		return !objects.ValidName(name)
 	})
 	slices.Sort(names)
-	// A listing may name an entry twice if it is renamed meanwhile.
-	return slices.Compact(names), err
+	names = slices.Compact(names) // an entry that is renamed meanwhile may be listed twice
+	d.tree, d.seen = make(objects.Tree, len(names)), make([]sighting, len(names))
+	next := 0
+	for i, name := range names {
+		for next < len(previous.tree) && previous.tree[next].Name < name {
+			next++
+		}
+		if d.tree[i].Name = name; next < len(previous.tree) && previous.tree[next].Name == name {
+			d.tree[i], d.seen[i] = previous.tree[next], previous.seen[next]
+		}
+	}
+	return err
+}
+
+// set changes entry i. Most directories never need lists of their own.
+func (d *directory) set(i int, node objects.Node, seen sighting) {
+	if d.tree[i].Node != node || d.seen[i] != seen {
+		d.own()
+		d.tree[i].Node, d.seen[i] = node, seen
+	}
+}
+
+func (d *directory) own() {
+	if d.shared {
+		d.tree, d.seen, d.shared = slices.Clone(d.tree), slices.Clone(d.seen), false
+	}
 }
 
 // vouching returns the stamp if any change after now must alter it, and zero
@@ -148,6 +159,8 @@ type entryWalker struct {
 	*visit
 	dir      disk.Dir
 	excluded map[string]objects.Reason
+	// sameRules is set if whatever was covered last time still is.
+	sameRules bool
 
 	unread []int
 	files  int
@@ -156,52 +169,56 @@ type entryWalker struct {
 
 // examine brings entry i, which holds its previous state, up to date.
 func (w *entryWalker) examine(i int, suspect *suspects) error {
-	entry, seen := &w.into.tree[i], &w.into.seen[i]
-	was, wasSeen := entry.Node, *seen
-	*seen = sighting{}
-
-	info, err := w.dir.Stat(entry.Name)
+	name, was, wasSeen := w.into.tree[i].Name, w.into.tree[i].Node, w.into.seen[i]
+	info, err := w.dir.Stat(name)
 	if err != nil {
-		entry.Node, err = markFor(err, false)
-		seen.revisit = true
+		mark, err := markFor(err, false)
+		w.into.set(i, mark, sighting{revisit: true})
 		return err
-	}
-	covered, why, inside := w.rules.judge(w.policy, entry.Name, info)
-	if reason, excluded := w.excluded[entry.Name]; excluded {
-		covered, why = false, reason
 	}
 	if info.Linked && !wasSeen.revisit {
 		w.newLink.Store(true)
 	}
+	// An event outranks the stamp, which a write through a memory map may not move.
+	unchanged := was.Kind == objects.File && info.Type == disk.Regular && wasSeen.stamp == info.Stamp && info.Stamp != disk.Stamp{} &&
+		was.Size == info.Size && was.Mode == info.Mode && !suspect.isSelf()
+	covered, why, inside := true, objects.Ignored, open
+	if reason, excluded := w.excluded[name]; excluded {
+		covered, why = false, reason
+	} else if !unchanged || !w.sameRules {
+		covered, why, inside = w.rules.judge(w.policy, name, info)
+	}
 
+	var node objects.Node
+	var seen sighting
 	switch {
 	case !covered:
-		entry.Node = objects.Mark(why, info.Type == disk.Directory)
+		node = objects.Mark(why, info.Type == disk.Directory)
 	case info.Type == disk.Directory && w.depth >= objects.MaxDepth:
-		entry.Node = objects.Mark(objects.TooDeep, true)
+		node = objects.Mark(objects.TooDeep, true)
 	case info.Type == disk.Directory:
-		entry.Node, seen.child = objects.Node{Kind: objects.Dir, Mode: info.Mode}, &directory{previous: wasSeen.child}
-		return w.descend(entry.Name, seen.child, inside, suspect)
+		node, seen.child = objects.Node{Kind: objects.Dir, Mode: info.Mode}, &directory{previous: wasSeen.child}
+		err = w.descend(name, seen.child, inside, suspect)
 	case info.Type == disk.Link:
-		entry.Node = objects.Node{Kind: objects.Symlink}
-		if entry.Target, err = w.dir.Readlink(entry.Name); err != nil {
-			entry.Node, err = markFor(err, false)
+		node.Kind = objects.Symlink
+		if node.Target, err = w.dir.Readlink(name); err != nil {
+			node, err = markFor(err, false)
 			seen.revisit = true
 		}
 	case info.Type == disk.Other:
-		entry.Node = objects.Mark(objects.Special, false)
+		node = objects.Mark(objects.Special, false)
 	case info.Size > w.policy.MaxFileSize:
-		entry.Node, seen.revisit = objects.Mark(objects.TooBig, false), info.Linked
-	// An event outranks the stamp, which a write through a memory map may not move.
-	case was.Kind == objects.File && wasSeen.stamp == info.Stamp && info.Stamp != disk.Stamp{} &&
-		was.Size == info.Size && was.Mode == info.Mode && !suspect.isSelf():
-		seen.stamp, seen.revisit = info.Stamp, info.Linked
+		node, seen.revisit = objects.Mark(objects.TooBig, false), info.Linked
+	case unchanged:
+		node, seen = was, sighting{stamp: info.Stamp, revisit: info.Linked}
 	default:
-		if entry.Node = (objects.Node{Kind: objects.File, Size: info.Size}); was.Kind == objects.File {
-			entry.ID = was.ID
+		w.into.own() // readers fill the entries in side by side
+		if node = (objects.Node{Kind: objects.File, Size: info.Size}); was.Kind == objects.File {
+			node.ID = was.ID
 		}
 		w.unread = append(w.unread, i)
 	}
+	w.into.set(i, node, seen)
 	return err
 }
 
@@ -209,11 +226,13 @@ func (w *entryWalker) examine(i int, suspect *suspects) error {
 func (w *entryWalker) descend(name string, child *directory, inside scope, suspect *suspects) error {
 	dir, err := w.dir.OpenDir(name)
 	if err != nil {
-		child.failed = new(objects.Node)
-		*child.failed, err = markFor(err, true)
-		return err
+		return child.fail(err)
 	}
 	v := visit{into: child, rules: w.rules.beneath(name, inside), suspects: suspect, statAll: w.statAll, depth: w.depth + 1, folder: w.folder}
+	if v.info, err = dir.Info(); err != nil {
+		dir.Close()
+		return child.fail(err)
+	}
 	if w.depth == 0 {
 		v.folder = w.newFolder(name)
 	}

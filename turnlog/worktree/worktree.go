@@ -100,9 +100,10 @@ type directory struct {
 	revisit bool
 	totals
 
-	// Until it is sealed: the version that it replaces, and the mark that takes
-	// its place if it turned out to be unreadable or gone.
+	// Until it is sealed: the version that it replaces, whether tree and seen are
+	// still that one's, and the mark that takes its place if it cannot be listed.
 	previous *directory
+	shared   bool
 	failed   *objects.Node
 }
 
