@@ -1,12 +1,15 @@
 package cas
 
 import (
+	"context"
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 
 	"github.com/restic/chunker"
 	"github.com/zeebo/blake3"
+	"golang.org/x/sync/errgroup"
 )
 
 // SmallBlob is the size of the largest blob that is stored in one piece.
@@ -21,53 +24,66 @@ const (
 	polynomial  = 0x3DA3358B4DC173
 )
 
-type splitter struct {
-	*chunker.Chunker
-	buffer []byte
-}
-
-var splitters = sync.Pool{New: func() any {
-	return &splitter{chunker.New(nil, polynomial), make([]byte, 0, maxChunk)}
-}}
+var (
+	splitters    = sync.Pool{New: func() any { return chunker.New(nil, polynomial) }}
+	chunkBuffers = sync.Pool{New: func() any { return new([maxChunk]byte) }}
+)
 
 // PutStream adds all of r as one chunked blob, in constant memory. It is for
 // content larger than [SmallBlob].
 func (w *Writer) PutStream(r io.Reader) (id ID, size int64, err error) {
-	split := splitters.Get().(*splitter)
+	hasher := blake3.New()
+	counted := &counter{}
+	chunks, err := w.putChunks(io.TeeReader(r, io.MultiWriter(hasher, counted)))
+	if id, size = ID(hasher.Sum(nil)), counted.bytes; err != nil || len(chunks) == 1 {
+		return id, size, err // an only chunk is the blob
+	}
+	list := make([]byte, 0, len(chunks)*len(id))
+	for _, chunk := range chunks {
+		list = append(list, chunk[:]...)
+	}
+	listID, err := w.Put(list, ID{})
+	if err != nil || size == 0 {
+		return id, size, err // an empty list is the empty blob
+	}
+	return id, size, w.put(pendingBlob{id: id, stored: stored{header: header{form: chunked, size: size, ref: listID}}})
+}
+
+// putChunks cuts on this goroutine, and stores on others.
+func (w *Writer) putChunks(r io.Reader) ([]*ID, error) {
+	split := splitters.Get().(*chunker.Chunker)
 	defer splitters.Put(split)
 	split.ResetWithBoundaries(r, polynomial, minChunk, maxChunk)
 	split.SetAverageBits(averageBits)
 
-	hasher := blake3.New()
-	var list []byte
-	for {
-		chunk, err := split.Next(split.buffer)
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	var ids []*ID
+	for failed.Err() == nil {
+		buffer := chunkBuffers.Get().(*[maxChunk]byte)
+		chunk, err := split.Next(buffer[:0])
 		if errors.Is(err, io.EOF) {
+			chunkBuffers.Put(buffer)
 			break
 		} else if err != nil {
-			return ID{}, 0, err
+			return nil, errors.Join(err, group.Wait())
 		}
-		chunkID, err := w.Put(chunk.Data, ID{})
-		if err != nil {
-			return ID{}, 0, err
-		}
-		_, _ = hasher.Write(chunk.Data)
-		list = append(list, chunkID[:]...)
-		size += int64(len(chunk.Data))
+		id := new(ID)
+		ids = append(ids, id)
+		group.Go(func() (err error) {
+			defer chunkBuffers.Put(buffer)
+			*id, err = w.Put(chunk.Data, ID{})
+			return err
+		})
 	}
-	id = ID(hasher.Sum(nil))
-	if len(list) == len(id) {
-		return id, size, nil // the only chunk is the blob
-	}
-	if size == 0 {
-		id, err = w.Put(nil, ID{})
-		return id, 0, err
-	}
-	listID, err := w.Put(list, ID{})
-	if err != nil {
-		return ID{}, 0, err
-	}
-	return id, size, w.put(pendingBlob{id: id, stored: stored{header: header{form: chunked, size: size, ref: listID}}})
+	return ids, group.Wait()
+}
+
+type counter struct{ bytes int64 }
+
+func (c *counter) Write(data []byte) (int, error) {
+	c.bytes += int64(len(data))
+	return len(data), nil
 }
 
 // SumStream returns the ID and the size of all of r.

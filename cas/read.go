@@ -3,6 +3,7 @@ package cas
 import (
 	"bytes"
 	"io"
+	"iter"
 	"slices"
 	"sync"
 
@@ -60,12 +61,11 @@ func (s *Store) copyChunks(w io.Writer, id ID, blob stored, depth int) error {
 		return err
 	}
 	hasher := blake3.New()
-	for _, chunk := range chunks {
-		content, err := s.get(chunk, maxListDepth)
-		if err != nil {
-			return err
+	for content, err := range s.readAhead(chunks) {
+		if err == nil {
+			_, err = io.MultiWriter(hasher, w).Write(content)
 		}
-		if _, err := io.MultiWriter(hasher, w).Write(content); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -73,6 +73,28 @@ func (s *Store) copyChunks(w io.Writer, id ID, blob stored, depth int) error {
 		return damaged("blob %.12s fails its check", id)
 	}
 	return nil
+}
+
+// readAhead yields the chunks in order, while the next few are being read.
+func (s *Store) readAhead(chunks []ID) iter.Seq2[[]byte, error] {
+	const ahead = 3
+	return func(yield func([]byte, error) bool) {
+		var readers sync.WaitGroup
+		defer readers.Wait()
+		var reading []func() ([]byte, error)
+		for len(chunks)+len(reading) > 0 {
+			for ; len(chunks) > 0 && len(reading) < ahead; chunks = chunks[1:] {
+				id := chunks[0]
+				read := sync.OnceValues(func() ([]byte, error) { return s.get(id, maxListDepth) })
+				readers.Go(func() { _, _ = read() })
+				reading = append(reading, read)
+			}
+			if !yield(reading[0]()) {
+				return
+			}
+			reading = reading[1:]
+		}
+	}
 }
 
 func (s *Store) chunksOf(h header, depth int) ([]ID, error) {

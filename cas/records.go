@@ -7,7 +7,7 @@ import (
 )
 
 // Batch is a set of changes to records, by key. A nil value deletes its record.
-// A batch that is committed may hold about a megabyte.
+// One record may hold nearly a megabyte.
 type Batch map[string][]byte
 
 func recordKey(key string) []byte { return append([]byte{recordPrefix}, key...) }

@@ -2,6 +2,7 @@ package cas
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"runtime"
 	"slices"
@@ -159,18 +160,29 @@ func (w *Writer) Commit(records Batch) (err error) {
 	}
 
 	blobs, last := w.encodePending(), records.pairs()
-	size := 0
-	for _, p := range slices.Concat(blobs, last) {
-		size += p.size()
-	}
-	if size <= maxCommit {
+	if sizeOf(blobs)+sizeOf(last) <= maxCommit {
 		blobs, last = nil, append(last, blobs...)
 	}
 	if err := s.active.commitAll(blobs, w.reserve); err != nil || len(last) == 0 {
 		return err
 	}
 	s.step("commit.records")
-	return s.active.commit(last, w.reserve)
+	if sizeOf(last) <= maxCommit {
+		return s.active.commit(last, w.reserve)
+	}
+	// What no transaction holds is made atomic by a switch of layers.
+	inv, err := takeInventory([]*layer{s.active})
+	if err != nil {
+		return err
+	}
+	return s.rewrite(context.Background(), []*layer{s.active}, inv.items, records, s.Epoch())
+}
+
+func sizeOf(pairs []pair) (size int) {
+	for _, p := range pairs {
+		size += p.size()
+	}
+	return size
 }
 
 // Discard drops what was put since the last commit. The writer can then be

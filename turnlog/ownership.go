@@ -15,6 +15,8 @@ const (
 	// lapseAfter is the silence after which any operation closes a session's turn.
 	lapseAfter = int64(24 * time.Hour)
 	maxLapsed  = 32
+	// maxOpen bounds the sessions with an open turn; the oldest lapse first.
+	maxOpen = 128
 )
 
 // claim is one session's case for having made a change.
@@ -29,10 +31,10 @@ type claim struct {
 // what the operation ends. It returns every change, and the person's own among
 // them. Speaker is the session that is calling, if one is.
 func (tx *txn) settle(speaker string, how look) (changes, personal []objects.Change, err error) {
-	for _, a := range tx.state.Open {
+	for i, a := range tx.state.Open {
 		if a.Session == speaker {
 			a.Heard = tx.now
-		} else if tx.now-a.Heard > lapseAfter {
+		} else if tx.now-a.Heard > lapseAfter || i < len(tx.state.Open)-maxOpen {
 			a.close(abandoned)
 		}
 	}
@@ -53,6 +55,9 @@ func (tx *txn) settle(speaker string, how look) (changes, personal []objects.Cha
 		}
 	}
 	for _, a := range tx.state.Open {
+		if a.Session != speaker && a.fate == goesOn && tx.state.Seen.Tree == tx.left.Tree {
+			continue
+		}
 		outside, err := tx.outsideChanges(a)
 		if err != nil {
 			return nil, nil, err

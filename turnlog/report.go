@@ -103,11 +103,11 @@ func (r *restoration) preview() (RestoreResult, error) {
 	if err != nil {
 		return RestoreResult{}, err
 	}
-	head := r.state.Head
-	if r.aside && (len(outcomes(steps)) > 0 || !result.Incomplete) {
+	head, planned := r.state.Head, outcomes(steps)
+	if r.giveUpIfStuck(planned, result, head); r.aside {
 		head = r.moveTo
 	}
-	err = r.complete(&result, head, outcomes(steps))
+	err = r.complete(&result, head, planned)
 	result.Notices = r.notices
 	return result, err
 }

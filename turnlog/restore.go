@@ -153,12 +153,8 @@ func (r *restoration) carryOut(w way) (RestoreResult, error) {
 
 	applied := outcomes(steps)
 	result := r.report(steps)
-	turn.Aside, turn.MovedTo, turn.Partial = r.aside, r.moveTo, false
-	if len(applied) > 0 || !result.Incomplete {
-		turn.Reverts = r.reverts
-	} else if r.aside {
-		turn.MovedTo = turn.Parent // nothing could go back, so the same command can be tried again
-	}
+	r.giveUpIfStuck(applied, result, turn.Parent)
+	turn.Aside, turn.MovedTo, turn.Partial, turn.Reverts = r.aside, r.moveTo, false, r.reverts
 	err := r.recordOutcome(turn, applied, &result)
 	if err != nil && len(applied) == 0 {
 		return RestoreResult{}, err
@@ -169,6 +165,17 @@ func (r *restoration) carryOut(w way) (RestoreResult, error) {
 	}
 	result.Notices, result.Turn = r.notices, new(r.describe(*turn))
 	return result, nil
+}
+
+// giveUpIfStuck keeps a restore that could change nothing from counting as done,
+// so that the same command can be tried again.
+func (r *restoration) giveUpIfStuck(applied []objects.Change, result RestoreResult, head int) {
+	if len(applied) > 0 || !result.Incomplete {
+		return
+	}
+	if r.reverts = nil; r.aside {
+		r.moveTo = head
+	}
 }
 
 // recordIntent commits everything that the plan may destroy, and the restore as

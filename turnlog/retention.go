@@ -11,8 +11,6 @@ const (
 	// Trimming spares the restores, and so many turns of each session, from so long ago.
 	sparedTurns = 100
 	sparedFor   = int64(14 * 24 * time.Hour)
-	// maxTrim keeps one trim within one commit.
-	maxTrim = 500
 )
 
 // retention decides which turns stay.
@@ -91,14 +89,6 @@ func (tx *txn) trimIfDue() error {
 		return err
 	}
 	r.spareRecent(tx.now)
-	dropped := 0
-	for _, turn := range slices.Backward(r.turns) {
-		if !r.keeps(turn) {
-			if dropped++; dropped > maxTrim {
-				r.oldest = turn.Number
-			}
-		}
-	}
 	tx.state.Trimmed += tx.drop(r.turns, r.keeps)
 	return nil
 }

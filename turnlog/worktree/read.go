@@ -163,6 +163,7 @@ func (r reader) readOpen(file disk.File, like cas.ID) (reading, error) {
 	source := &source{ctx: r.ctx, file: file}
 	var content []byte
 	if info.Size > cas.SmallBlob {
+		source.opened = &info
 		node.ID, node.Size, err = r.sink.PutStream(io.LimitReader(source, info.Size))
 	} else {
 		buffer := readBuffers.Get().(*[cas.SmallBlob + 1]byte)
@@ -175,9 +176,9 @@ func (r reader) readOpen(file disk.File, like cas.ID) (reading, error) {
 	switch {
 	case source.failed || statErr != nil:
 		return mark(objects.Unreadable)
-	case err != nil || r.ctx.Err() != nil:
+	case err != nil && !errors.Is(err, ErrChanged) || r.ctx.Err() != nil:
 		return reading{}, cmp.Or(r.ctx.Err(), err)
-	case after != info || node.Size != info.Size:
+	case err != nil || after != info || node.Size != info.Size:
 		return mark(objects.Unsettled)
 	case content != nil:
 		node.ID, err = r.sink.Put(content, like)
@@ -190,11 +191,18 @@ type source struct {
 	ctx    context.Context
 	file   disk.File
 	failed bool
+	// opened, if set, ends a long read as soon as the file is no longer like that.
+	opened *disk.Info
 }
 
 func (s *source) Read(buffer []byte) (int, error) {
 	if err := s.ctx.Err(); err != nil {
 		return 0, err
+	}
+	if s.opened != nil {
+		if now, _ := s.file.Info(); now != *s.opened {
+			return 0, ErrChanged
+		}
 	}
 	n, err := s.file.Read(buffer)
 	s.failed = s.failed || err != nil && !errors.Is(err, io.EOF)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -163,5 +164,24 @@ func TestUpkeepReturnsTheSpaceOfTrimmedTurns(t *testing.T) {
 	}
 	if result := must(r.Checkout(t.Context(), turnlog.CheckoutRequest{Ref: "turn~1"})); len(result.Files) != 1 || result.Incomplete {
 		t.Errorf("checkout: %+v", result)
+	}
+}
+
+func TestARestoreCanTellMoreSessionsThanOneTransactionHolds(t *testing.T) {
+	r := newRig(t, "max_turns = 1000")
+	const sessions = 260
+	name := func(i int) string { return fmt.Sprintf("%0500d", i) }
+	for i := range sessions {
+		must(r.Begin(t.Context(), turnlog.BeginRequest{Session: name(i), Label: strings.Repeat("long ", 400)}))
+		for j := range 6 {
+			r.write(fmt.Sprintf("%0250d", j), name(i))
+		}
+		r.end(name(i))
+	}
+	if result := must(r.Checkout(t.Context(), turnlog.CheckoutRequest{Ref: "1"})); result.Incomplete {
+		t.Fatalf("warnings: %q", result.Warnings)
+	}
+	if note := must(r.Begin(t.Context(), turnlog.BeginRequest{Session: name(0)})).Note; note == nil || note.Total != 6 {
+		t.Errorf("the first session's note is %+v", note)
 	}
 }
