@@ -83,6 +83,23 @@ func TestFailedCommandsAndSubagentsBelongToTheTurn(t *testing.T) {
 	})
 }
 
+func TestALinkedWorktreeIsWired(t *testing.T) {
+	forEachClient(t, func(t *testing.T, a *agent) {
+		const branch = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm start && git worktree add ../linked"
+		if result := a.Run(a.Command("sh", "-c", branch)); result.Exit != 0 {
+			t.Fatalf("%+v", result)
+		}
+		a.Project = a.Path("../linked")
+		a.Undo("install", a.name)
+		before := a.Files()
+		a.prompt("work", a.shell("rm app.txt"))
+		a.prompt("undo", a.mcp("undo", object{"action": "restore"}))
+		if a.expect(before); len(a.Turns()) != 4 {
+			t.Errorf("want the snapshot, two prompts and a restore; got %+v", a.Turns())
+		}
+	})
+}
+
 func TestAMissingBinaryBlocksNothing(t *testing.T) {
 	forEachClient(t, func(t *testing.T, a *agent) {
 		a.Undo("install", a.name)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/undo-engine/undo/turnlog/workspace"
+	"github.com/undo-engine/undo/turnlog/worktree/gitrepo"
 )
 
 // Scope says whose settings are edited.
@@ -89,7 +90,8 @@ func claude() Agent {
 		userDir: func(home string) string { return cmp.Or(os.Getenv(dirVariable), filepath.Join(home, ".claude")) },
 		files: func(dir string, scope Scope, ws workspace.Workspace) []file {
 			// This file takes a project's private servers too. Unlike .mcp.json
-			// it is never committed, and needs no approval.
+			// it is never committed, and needs no approval. All worktrees of a
+			// repository share one entry.
 			state := filepath.Join(cmp.Or(os.Getenv(dirVariable), ws.Home.User), ".claude.json")
 			if scope == User {
 				return []file{
@@ -99,7 +101,7 @@ func claude() Agent {
 			}
 			return []file{
 				{filepath.Join(dir, "settings.local.json"), holdsHooks, hooks},
-				{state, holdsServer, settings{servers: []string{"projects", filepath.ToSlash(ws.Root), "mcpServers"}}},
+				{state, holdsServer, settings{servers: []string{"projects", filepath.ToSlash(gitrepo.MainRoot(ws.Root)), "mcpServers"}}},
 			}
 		},
 		steps: func(Scope) []string { return []string{restart("Claude Code")} },
@@ -116,9 +118,13 @@ func codex() Agent {
 	return Agent{
 		Name: name, Title: "Codex",
 		userDir: func(home string) string { return cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")) },
-		files: func(dir string, _ Scope, _ workspace.Workspace) []file {
+		files: func(dir string, scope Scope, ws workspace.Workspace) []file {
+			hooksDir := dir
+			if scope == Project { // in a linked worktree, Codex runs the main one's hooks
+				hooksDir = filepath.Join(gitrepo.MainRoot(ws.Root), ".codex")
+			}
 			return []file{
-				{filepath.Join(dir, "hooks.json"), holdsHooks, hooks},
+				{filepath.Join(hooksDir, "hooks.json"), holdsHooks, hooks},
 				{filepath.Join(dir, "config.toml"), holdsServer, codexConfig{}},
 			}
 		},
