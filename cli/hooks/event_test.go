@@ -20,7 +20,7 @@ func captured(t *testing.T, name string) string {
 	return string(payload)
 }
 
-func agentOf(name string) string { return name[:strings.Index(name, "-")] }
+func agentOf(name string) string { return strings.Split(name, "-")[0] }
 
 func TestEveryCapturedPayload(t *testing.T) {
 	writeA := []string{"/workspace/a.txt"}

@@ -143,7 +143,7 @@ func TestSlowFirstPrompt(t *testing.T) {
 			t.Fatalf("restored from a snapshot that was never finished: %+v", result)
 		}
 
-		delete(r.Env, "UNDO_HOOK_WAIT")
+		r.Env["UNDO_HOOK_WAIT"] = "25s"
 		r.Undo("watch") // returns when the snapshot is done
 		if told := r.send("claude-PreToolUse-Bash").SystemMessage; !strings.Contains(told, "Protection is on again") {
 			t.Fatalf("the person was told %q", told)

@@ -11,13 +11,8 @@ import (
 	"github.com/undo-engine/undo/turnlog/workspace"
 )
 
-const (
-	// warmWait is enough to hand the resident process its first job.
-	warmWait = 500 * time.Millisecond
-	// retryWait keeps a long first snapshot from delaying every tool call by
-	// the full wait.
-	retryWait = time.Second
-)
+// warmWait is enough to hand the resident process its first job.
+const warmWait = 500 * time.Millisecond
 
 // call is an event and the workspace that it belongs to.
 type call struct {
@@ -85,7 +80,7 @@ func (c call) handle(ctx context.Context, wait time.Duration, payload []byte) re
 		}
 		last, _ := LastReport(c.ws, c.agent)
 		if c.Kind != Begin && last.Problem == errSlow.Error() {
-			wait = min(wait, retryWait)
+			wait /= 10 // or a long first snapshot would delay every tool call in full
 		}
 		ctx, cancel := context.WithTimeout(ctx, wait)
 		defer cancel()

@@ -75,10 +75,10 @@ func (r rig) play(name string, replacements ...string) {
 }
 
 // expectTurn checks that there is just one turn.
-func (r rig) expectTurn(sure, unsure int) {
+func (r rig) expectTurn(changes int) {
 	r.t.Helper()
-	if turns := r.Turns(); len(turns) != 1 || turns[0].Counts.Total() != sure+unsure || turns[0].Unsure != unsure {
-		r.t.Fatalf("want one turn with %d sure and %d unsure changes, got %+v", sure, unsure, turns)
+	if turns := r.Turns(); len(turns) != 1 || turns[0].Counts.Total() != changes || turns[0].Unsure != 0 {
+		r.t.Fatalf("want one turn with %d sure changes, got %+v", changes, turns)
 	}
 }
 
@@ -119,7 +119,7 @@ func TestATurnIsRecordedAndItsRollbackIsToldOnce(t *testing.T) {
 				r.play(s.stop)
 				r.Write(sandbox.Files{"mine.txt": "by hand"})
 
-				r.expectTurn(3, 0)
+				r.expectTurn(3)
 				if turn := r.Turns()[0]; turn.Open || turn.Agent != agentOf(s.prompt) || !strings.Contains(turn.Label, "make files") {
 					t.Errorf("the turn is %+v", turn)
 				}
@@ -152,7 +152,7 @@ func TestDuplicateHooksRacingFromTheStart(t *testing.T) {
 				r.Write(sandbox.Files{"b.txt": "hi\n"})
 				race(s.after + s.shell)
 				race(s.stop)
-				r.expectTurn(1, 0)
+				r.expectTurn(1)
 			})
 		})
 	}
@@ -166,7 +166,7 @@ func TestAPromptTypedMidTurnJoinsTheTurn(t *testing.T) {
 		r.Write(sandbox.Files{"b.txt": "hi\n"})
 		r.play("claude-PostToolUseFailure-Bash", "toolu_4_0", "toolu_3_0")
 		r.play("claude-Stop")
-		r.expectTurn(1, 0)
+		r.expectTurn(1)
 	})
 }
 
@@ -197,7 +197,7 @@ func TestABackgroundSubagentWritesIntoTheTurnThatStartedIt(t *testing.T) {
 		r.play("claude-SubagentStop")
 		r.play("claude-UserPromptSubmit-task-notification")
 		r.play("claude-Stop")
-		r.expectTurn(2, 0)
+		r.expectTurn(2)
 	})
 }
 
@@ -210,7 +210,7 @@ func TestASubagentsPromptBeginsNoTurn(t *testing.T) {
 			r.Write(sandbox.Files{"s": ""})
 			r.play("codex-PostToolUse-Bash", "call_1_0", "call_3_0")
 			r.play("codex-Stop")
-			r.expectTurn(1, 0)
+			r.expectTurn(1)
 		})
 	})
 	t.Run("opencode", func(t *testing.T) {
@@ -223,7 +223,7 @@ func TestASubagentsPromptBeginsNoTurn(t *testing.T) {
 			r.Write(sandbox.Files{"s": ""})
 			r.play("opencode-tool.execute.after-bash", plain, child)
 			r.play("opencode-session.idle-subagent")
-			if r.expectTurn(1, 0); !r.Turns()[0].Open {
+			if r.expectTurn(1); !r.Turns()[0].Open {
 				t.Error("the subagent ended its parent's turn")
 			}
 		})
@@ -239,7 +239,7 @@ func TestASessionStaysWithItsWorkspace(t *testing.T) {
 		r.Write(sandbox.Files{"sub/a.txt": "one\n"})
 		r.play("codex-PostToolUse-apply_patch", inSub...)
 		r.play("codex-Stop", inSub...)
-		r.expectTurn(1, 0)
+		r.expectTurn(1)
 		r.Undo("revert")
 		r.Expect(files)
 	})
@@ -255,7 +255,7 @@ func TestAPatchWithTooManyPathsCountsAsAShell(t *testing.T) {
 		r.play("codex-PreToolUse-apply_patch", "+one", headers.String())
 		r.Write(sandbox.Files{"2999": ""})
 		r.play("codex-PostToolUse-apply_patch")
-		r.expectTurn(1, 0)
+		r.expectTurn(1)
 	})
 }
 
@@ -265,6 +265,6 @@ func TestAnUnknownToolCountsAsAShell(t *testing.T) {
 		r.play("gemini-BeforeTool-mcp", "mcp_undo_list", "mcp_files_save")
 		r.Write(sandbox.Files{"saved.txt": ""})
 		r.play("gemini-AfterTool-mcp", "mcp_undo_list", "mcp_files_save")
-		r.expectTurn(1, 0)
+		r.expectTurn(1)
 	})
 }
