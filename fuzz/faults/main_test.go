@@ -1,0 +1,84 @@
+//go:build linux
+
+package faults
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+)
+
+var (
+	seed   = flag.Uint64("seed", 1, "the seed of every random choice")
+	kills  = flag.Int("kills", 40, "how many processes to kill at a random moment")
+	cuts   = flag.Int("cuts", 0, "how often to cut the power at a random moment, besides at every step; 0 is a quick sample")
+	fills  = flag.Int("fills", 48, "how many commands to run on a disk that is full to a random level")
+	sweeps = flag.Int("sweeps", 0, "how often to do each harm to each store file; 0 is a quick sample")
+)
+
+// roleVariable tells the test binary what it has been started again for.
+const roleVariable = "UNDO_FAULTS_ROLE"
+
+// binary is the real undo command.
+var binary string
+
+func TestMain(m *testing.M) {
+	switch role := os.Getenv(roleVariable); {
+	case role == "puppet":
+		servePuppet()
+	case role == "" && os.Geteuid() == 0:
+		runWithPrivateMounts()
+	}
+	dir, err := os.MkdirTemp("", "undo-faults-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "undo")
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "../../cli/undo").CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("%v: %s", err, out))
+	}
+	m.Run()
+}
+
+// runWithPrivateMounts runs the tests in a mount namespace, so that no disk stays
+// mounted however they end. It returns only if that is not allowed.
+func runWithPrivateMounts() {
+	tests := exec.Command(self(), os.Args[1:]...)
+	tests.Env, tests.Stdout, tests.Stderr = append(os.Environ(), roleVariable+"=tests"), os.Stdout, os.Stderr
+	tests.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL}
+	if tests.Start() == nil {
+		_ = tests.Wait()
+		os.Exit(tests.ProcessState.ExitCode())
+	}
+}
+
+func self() string {
+	path, err := os.Executable()
+	if err != nil {
+		panic(err)
+	}
+	return path
+}
+
+// inBothModes runs a test with and without the resident process.
+func inBothModes(t *testing.T, test func(t *testing.T, resident bool)) {
+	t.Parallel()
+	for name, resident := range map[string]bool{"alone": false, "resident": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, resident)
+		})
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

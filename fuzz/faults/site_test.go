@@ -1,0 +1,296 @@
+//go:build linux
+
+package faults
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// site is a workspace and its store, with what undo has promised about them.
+type site struct {
+	*testing.T
+	root, home string
+	random     *rand.Rand
+	edits      int
+	// acknowledged holds the workspace as each reported turn left it.
+	acknowledged map[int]tree
+	// server is the resident process, if one runs.
+	server *exec.Cmd
+}
+
+func newSite(t *testing.T) *site { return newSiteOn(t, t.TempDir(), t.TempDir()) }
+
+func newSiteOn(t *testing.T, workspaceDisk, storeDisk string) *site {
+	s := &site{
+		T: t, root: filepath.Join(workspaceDisk, "work"), home: filepath.Join(storeDisk, "home"), acknowledged: make(map[int]tree),
+		random: rand.New(rand.NewPCG(*seed, uint64(crc32.ChecksumIEEE([]byte(t.Name()))))),
+	}
+	must(t, os.Mkdir(s.root, 0o755))
+	t.Cleanup(s.killResident)
+	return s
+}
+
+// hangAfter is far longer than any command here takes.
+const hangAfter = 2 * time.Minute
+
+func (s *site) command(program string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), hangAfter)
+	s.Cleanup(cancel)
+	command := exec.CommandContext(ctx, program, args...)
+	// The tests start each resident themselves, so that they know whom to kill.
+	command.Env = []string{"UNDO_HOME=" + s.home, "HOME=" + s.home, "UNDO_RESIDENT=0"}
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return command
+}
+
+// reply is what a command printed with --json, and how it ended.
+type reply struct {
+	exit   int
+	killed bool
+	text   string
+
+	Error    struct{ Code, Message, Hint string }
+	Warnings []string
+	Turn     turn
+	Resident struct{ PID int }
+	Files    []struct{ Path, Action, Reason string }
+	// Turns is a list in a log, and a count in a check.
+	Turns    json.RawMessage
+	Damage   []damage
+	Repaired bool
+	SetAside string `json:"set_aside"`
+}
+
+type turn struct {
+	Number           int
+	Kind             string
+	Counted, Partial bool
+}
+
+type damage struct {
+	Path, Problem string
+	Turns         []int
+	Healed        bool
+}
+
+// start runs undo in the background. It may be killed, but may not crash.
+func (s *site) start(args ...string) (process *os.Process, wait func() reply) {
+	s.Helper()
+	command := s.command(binary, append([]string{"-C", s.root, "--json"}, args...)...)
+	var stdout, stderr bytes.Buffer
+	command.Stdout, command.Stderr = &stdout, &stderr
+	must(s.T, command.Start())
+	began := time.Now()
+	return command.Process, func() reply {
+		s.Helper()
+		_ = command.Wait()
+		r := reply{exit: command.ProcessState.ExitCode(), killed: wasKilled(command)}
+		r.text = fmt.Sprintf("undo %s: %v: %.3000s%.3000s", strings.Join(args, " "), command.ProcessState, &stdout, &stderr)
+		if err := json.Unmarshal(stdout.Bytes(), &r); time.Since(began) >= hangAfter || !r.killed && (err != nil || r.exit == 2) {
+			s.Fatalf("it crashed or hung (%v): %s", err, r.text)
+		}
+		return r
+	}
+}
+
+func wasKilled(command *exec.Cmd) bool {
+	return command.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
+}
+
+// try runs a command that may fail.
+func (s *site) try(args ...string) reply {
+	s.Helper()
+	_, wait := s.start(args...)
+	return wait()
+}
+
+// undo runs a command that must succeed.
+func (s *site) undo(args ...string) reply {
+	s.Helper()
+	r := s.try(args...)
+	if r.exit != 0 {
+		s.Fatal(r.text)
+	}
+	return r
+}
+
+// refused runs a command that must fail with a code and a next step, and touch nothing.
+func (s *site) refused(code string, args ...string) reply {
+	s.Helper()
+	before := s.walk()
+	r := s.try(args...)
+	if r.exit != 1 || r.Error.Code != code || r.Error.Hint == "" {
+		s.Fatalf("want the error %s: %s", code, r.text)
+	}
+	s.expect(before, "after "+r.text)
+	return r
+}
+
+func (s *site) snapshot() int {
+	s.Helper()
+	number := s.undo("snapshot").Turn.Number
+	s.acknowledge(number)
+	return number
+}
+
+func (s *site) acknowledge(number int) {
+	s.Helper()
+	if s.acknowledged[number] != nil {
+		s.Fatalf("turn number %d is used twice", number)
+	}
+	s.acknowledged[number] = s.walk()
+}
+
+func (s *site) numbers() []int { return slices.Sorted(maps.Keys(s.acknowledged)) }
+
+func (s *site) anyTurn() int { return s.numbers()[s.random.IntN(len(s.acknowledged))] }
+
+// log returns every turn, newest first.
+func (s *site) log() (turns []turn) {
+	s.Helper()
+	if r := s.try("log", "--all", "-n", "100000"); r.Error.Code != "no_history" {
+		if r.exit != 0 {
+			s.Fatal(r.text)
+		}
+		must(s.T, json.Unmarshal(r.Turns, &turns))
+	}
+	return turns
+}
+
+// mayDrop releases undo from its promise for the turns that gc need not keep.
+func (s *site) mayDrop(keep int) {
+	s.Helper()
+	for _, t := range s.log() {
+		if keep == 0 {
+			delete(s.acknowledged, t.Number)
+		} else if t.Counted && t.Kind != "checkout" {
+			keep--
+		}
+	}
+}
+
+func (s *site) expectRestores(number int) {
+	s.Helper()
+	s.undo("checkout", fmt.Sprint(number))
+	s.expect(s.acknowledged[number], fmt.Sprint("after a checkout of turn ", number))
+}
+
+// expectWhole checks every promise: the store records, every acknowledged turn
+// restores byte for byte, and nothing is left over.
+func (s *site) expectWhole() {
+	s.Helper()
+	numbers := s.numbers()
+	s.write("proof", s.noise(10))
+	s.snapshot()
+	s.expectNoTemps()
+	for _, number := range numbers {
+		s.expectRestores(number)
+	}
+	s.undo("fsck")
+	s.stopResident()
+	s.expectTidyStore()
+}
+
+func (s *site) storeDir() string {
+	s.Helper()
+	dirs, _ := filepath.Glob(filepath.Join(s.home, "stores", "*"))
+	if len(dirs) != 1 {
+		s.Fatalf("want one store, found %q", dirs)
+	}
+	return dirs[0]
+}
+
+// layers reads the names of the store's layers from its manifest.
+func (s *site) layers() (sealed []string, active string) {
+	s.Helper()
+	text, err := os.ReadFile(filepath.Join(s.storeDir(), "CURRENT"))
+	must(s.T, err)
+	var manifest struct {
+		Sealed []int
+		Active int
+	}
+	must(s.T, json.NewDecoder(bytes.NewReader(text)).Decode(&manifest))
+	for _, number := range manifest.Sealed {
+		sealed = append(sealed, fmt.Sprintf("layer-%06d", number))
+	}
+	return sealed, fmt.Sprintf("layer-%06d", manifest.Active)
+}
+
+// expectTidyStore checks that the store holds only what it names, for its owner alone.
+func (s *site) expectTidyStore() {
+	s.Helper()
+	sealed, active := s.layers()
+	entries, err := os.ReadDir(s.storeDir())
+	must(s.T, err)
+	for _, entry := range entries {
+		if !slices.Contains(append(sealed, active, "CURRENT", "root", "statcache", "damaged"), entry.Name()) {
+			s.Fatalf("%q is left in the store", entry.Name())
+		}
+	}
+	must(s.T, filepath.Walk(s.home, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && info.IsDir() && info.Mode().Perm() != 0o700 {
+			s.Fatalf("%q has the mode %v", path, info.Mode())
+		}
+		return err
+	}))
+}
+
+// startResident starts the resident process, if it is wanted, and waits until it answers.
+func (s *site) startResident(wanted bool) {
+	s.Helper()
+	if !wanted || s.server != nil {
+		return
+	}
+	s.server = s.command(binary, "-C", s.root, "watch", "--serve")
+	s.server.Stderr = new(bytes.Buffer)
+	must(s.T, s.server.Start())
+	// Asking through a command would open the store, and so mend it before the resident could.
+	for began := time.Now(); time.Since(began) < hangAfter; time.Sleep(2 * time.Millisecond) {
+		if s.listens() {
+			return
+		}
+	}
+	s.Fatalf("the resident does not start: %s", s.server.Stderr)
+}
+
+// listens reports whether the resident has a socket open.
+func (s *site) listens() bool {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", s.server.Process.Pid))
+	return slices.ContainsFunc(files, func(file string) bool {
+		target, _ := os.Readlink(file)
+		return strings.HasPrefix(target, "socket:")
+	})
+}
+
+func (s *site) stopResident() { s.Helper(); s.endResident(syscall.SIGTERM) }
+
+func (s *site) killResident() { s.Helper(); s.endResident(syscall.SIGKILL) }
+
+// endResident also notices a resident that had crashed, which a command covers up.
+func (s *site) endResident(signal os.Signal) {
+	s.Helper()
+	server := s.server
+	if s.server = nil; server == nil {
+		return
+	}
+	_ = server.Process.Signal(signal)
+	_ = server.Wait()
+	if code := server.ProcessState.ExitCode(); code != 0 && code != 1 && (signal != syscall.SIGKILL || !wasKilled(server)) {
+		s.Fatalf("the resident ended with %v: %.3000s", server.ProcessState, server.Stderr)
+	}
+}
