@@ -27,6 +27,10 @@ const (
 	// maxValue keeps every value out of Badger's value log, which cannot be
 	// checked and is cut off at the first damage.
 	maxValue = 1 << 20
+
+	logSuffix = ".mem"
+	// openLogSize is the apparent size of the write-ahead log in use.
+	openLogSize = 2 * memTableSize
 )
 
 func badgerOptions(dir string) badger.Options {
@@ -84,7 +88,7 @@ func listBadgerFiles(dir string) (badgerFiles, error) {
 			files.tables[id] = path
 		} else if filepath.Ext(path) == ".vlog" {
 			files.valueLogs = append(files.valueLogs, path)
-		} else if filepath.Ext(path) == ".mem" {
+		} else if filepath.Ext(path) == logSuffix {
 			files.logs = append(files.logs, path)
 		}
 	}
@@ -104,7 +108,7 @@ type survey struct {
 // others, and panics on some in a goroutine of its own.
 func (f badgerFiles) inspect(everyBlock bool) (survey, error) {
 	name := filepath.Base(f.dir)
-	listed, err := f.readManifest()
+	listed, err := readBadgerManifest(f.dir)
 	if err != nil {
 		return survey{}, err
 	}
@@ -138,28 +142,28 @@ func (f badgerFiles) inspect(everyBlock bool) (survey, error) {
 	return found, nil
 }
 
-func (f badgerFiles) readManifest() (badger.Manifest, error) {
-	path := filepath.Join(f.dir, badger.ManifestFilename)
-	if len(f.logs) > 0 {
-		trimManifest(path)
-	}
-	file, err := os.Open(path)
+func readBadgerManifest(dir string) (badger.Manifest, error) {
+	file, err := os.Open(filepath.Join(dir, badger.ManifestFilename))
 	if errors.Is(err, fs.ErrNotExist) {
-		return badger.Manifest{}, damaged("%s has no manifest", filepath.Base(f.dir))
+		return badger.Manifest{}, damaged("%s has no manifest", filepath.Base(dir))
 	} else if err != nil {
 		return badger.Manifest{}, err
 	}
 	defer file.Close()
-	listed, _, err := badger.ReplayManifestFile(file, 0, badgerOptions(f.dir))
+	listed, _, err := badger.ReplayManifestFile(file, 0, badgerOptions(dir))
 	if err != nil {
-		return badger.Manifest{}, damaged("the manifest of %s cannot be read", filepath.Base(f.dir))
+		return badger.Manifest{}, damaged("the manifest of %s cannot be read", filepath.Base(dir))
 	}
 	return listed, nil
 }
 
 // trimManifest drops a last entry that power loss has torn. The log of the table
 // that it was to name is deleted only once the entry is durable.
-func trimManifest(path string) {
+func (f badgerFiles) trimManifest() {
+	if len(f.logs) == 0 {
+		return
+	}
+	path := filepath.Join(f.dir, badger.ManifestFilename)
 	content, _ := os.ReadFile(path)
 	if end := wholeManifest(content); end < len(content) && len(content)-end <= maxManifestEntry {
 		_ = os.Truncate(path, int64(end)) // or else the manifest counts as damaged

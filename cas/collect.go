@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"slices"
 )
 
@@ -126,7 +125,7 @@ func (s *Store) Crowded() bool { return len(s.sealed) > maxLayers }
 // slow an open. It drops nothing, and takes some tens of milliseconds.
 func (s *Store) Tidy(ctx context.Context) error {
 	if s.active == nil || !s.active.writable ||
-		len(s.active.db.Tables()) < maxActiveTables && s.active.bytesOnDisk() < maxActiveBytes {
+		s.active.tableCount() < maxActiveTables && s.active.bytesOnDisk() < maxActiveBytes {
 		return nil
 	}
 	if err := cmp.Or(s.prepareDir(), checkRoom(s.dir, 0, Spare)); err != nil {
@@ -140,13 +139,12 @@ func (s *Store) Tidy(ctx context.Context) error {
 		}
 		sources = append(sources, l)
 	}
+	for _, l := range sources {
+		if err := l.checkTables(true); err != nil {
+			return err
+		}
+	}
 	inv, err := takeInventory(sources)
-	if err != nil {
-		return err
-	}
-	for _, l := range sources[1:] {
-		err = errors.Join(err, l.checkTables())
-	}
 	if err != nil {
 		return err
 	}

@@ -28,8 +28,10 @@ type layer struct {
 	// unflushed is how much is in write-ahead logs, and not yet in a table.
 	unflushed int64
 	// files is the directory as it was before the layer was opened.
-	files badgerFiles
-	guard flushGuard
+	files        badgerFiles
+	tablesAtOpen int
+	checkup      atomic.Pointer[checkup]
+	guard        flushGuard
 }
 
 // access is what a layer is opened for.
@@ -47,13 +49,14 @@ func openLayer(storeDir string, number int, mode access) (*layer, error) {
 	if err != nil {
 		return nil, err
 	}
+	files.trimManifest()
 	// An unreadable block in the active layer would let an older record show
 	// through. In a sealed one it only loses blobs, which a read notices.
 	found, err := files.inspect(mode != readSealed)
 	if err != nil {
 		return nil, err
 	}
-	l := &layer{number: number, dir: dir, writable: mode == writeActive, files: files}
+	l := &layer{number: number, dir: dir, writable: mode == writeActive, files: files, tablesAtOpen: found.tables}
 	for _, end := range found.logEnds {
 		l.unflushed += end
 	}
@@ -63,7 +66,7 @@ func openLayer(storeDir string, number int, mode access) (*layer, error) {
 	if err := l.open(); err != nil {
 		return nil, err
 	}
-	if len(l.db.Tables()) < found.tables {
+	if l.tableCount() < found.tables {
 		return nil, errors.Join(damaged("%s has a table that cannot be read", l), l.close())
 	}
 	if l.writable && l.unflushed > 0 {
@@ -150,13 +153,21 @@ func (l *layer) remove() error {
 }
 
 func (l *layer) bytesOnDisk() (total int64) {
-	for _, info := range l.db.Tables() {
-		total += int64(info.OnDiskSize)
+	for _, level := range l.db.Levels() {
+		total += level.Size
 	}
 	return total + l.unflushed
 }
 
-// keyCount is how many keys the tables hold by their own account.
+func (l *layer) tableCount() (total int) {
+	for _, level := range l.db.Levels() {
+		total += level.NumTables
+	}
+	return total
+}
+
+// keyCount is how many keys the tables hold by their own account. It reads
+// their indexes unguarded, so they must have just been checked.
 func (l *layer) keyCount() (total int) {
 	for _, info := range l.db.Tables() {
 		total += int(info.KeyCount)

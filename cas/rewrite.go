@@ -17,7 +17,7 @@ import (
 // touched until their replacements have been read back.
 func (s *Store) rewrite(ctx context.Context, sources []*layer, kept []item, edits Batch, epoch string) (err error) {
 	if s.active != nil {
-		if err := s.active.checkTables(); err != nil {
+		if err := s.active.checkTables(true); err != nil {
 			return err
 		}
 	}
@@ -104,27 +104,28 @@ func (s *Store) copyBlobs(ctx context.Context, kept []item) (*layer, error) {
 	return l, nil
 }
 
-// readBack checks the copies of the kept blobs. A rewrite that drops nothing may
-// carry along one that was unreadable before, such as a delta that is garbage
-// and has lost its base.
+// readBack checks the copies of the kept blobs against their IDs, as far as each
+// can be checked alone: a chunked one's chunks and list are blobs of their own.
+// A rewrite that drops nothing need only be faithful, which spares it reading
+// the base of every delta.
 func (s *Store) readBack(ctx context.Context, copied *Store, kept []item, dropsNothing bool) error {
 	return eachItem(ctx, kept, func(it item) error {
-		err := copied.check(it.id)
-		if err != nil && dropsNothing && s.check(it.id) != nil {
-			return nil
+		blob, err := copied.load(it.id)
+		if err != nil {
+			return err
+		}
+		if dropsNothing {
+			source, err := s.load(it.id)
+			if err == nil && (source.header != blob.header || !bytes.Equal(source.payload, blob.payload)) {
+				err = damaged("blob %.12s changed as it was copied", it.id)
+			}
+			return err
+		}
+		if blob.form != chunked {
+			_, err = copied.expand(it.id, blob)
 		}
 		return err
 	})
-}
-
-// check reads a blob as far as it can be checked alone: a chunked one's chunks
-// and list are blobs of their own.
-func (s *Store) check(id ID) error {
-	blob, err := s.load(id)
-	if err == nil && blob.form != chunked {
-		_, err = s.expand(id, blob)
-	}
-	return err
 }
 
 // eachItem visits runs of neighbouring items in parallel.

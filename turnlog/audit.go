@@ -23,11 +23,12 @@ type audit struct {
 	files []cas.ID
 	// lostBeneath holds, for a tree, the lost paths in it. "" is the tree itself.
 	lostBeneath map[cas.ID][]string
+	overgrown   map[cas.ID]bool
 	damage      []Damage
 }
 
 func (tx *txn) audit() (*audit, error) {
-	a := &audit{txn: tx, blobs: make(map[cas.ID]bool), lostBeneath: make(map[cas.ID][]string)}
+	a := &audit{txn: tx, blobs: make(map[cas.ID]bool), lostBeneath: make(map[cas.ID][]string), overgrown: make(map[cas.ID]bool)}
 	if err := a.readRecords(); err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ func (tx *txn) audit() (*audit, error) {
 		for _, entry := range roots[number] {
 			for _, path := range a.lost(entry.Node) {
 				path = strings.TrimSuffix(objects.Join(entry.Name, path), "/")
-				if turns := turnsByPath[path]; number != 0 && !slices.Contains(turns, number) {
+				if turns := turnsByPath[path]; number != 0 && (len(turns) == 0 || turns[len(turns)-1] != number) {
 					turnsByPath[path] = append(turns, number)
 				} else {
 					turnsByPath[path] = turns
@@ -160,25 +161,37 @@ func (a *audit) readFiles() error {
 	return err
 }
 
+// maxLost is more paths than a workspace has. Trees share subtrees, so a crafted
+// one can name any number.
+const maxLost = 2 * maxFiles
+
 // lost returns the paths at or beneath a node whose blobs cannot be read.
 func (a *audit) lost(node objects.Node) []string {
+	paths, _ := a.listLost(node)
+	return paths
+}
+
+// listLost gives up whole a tree with too many losses, and every tree above it.
+func (a *audit) listLost(node objects.Node) (paths []string, overgrown bool) {
 	switch paths, known := a.lostBeneath[node.ID]; {
-	case node.ID.IsZero():
-		return nil
-	case node.Kind != objects.Dir && a.blobs[node.ID]:
-		return nil
+	case node.ID.IsZero(), node.Kind != objects.Dir && a.blobs[node.ID]:
+		return nil, false
 	case node.Kind != objects.Dir:
-		return []string{""}
+		return []string{""}, false
 	case known:
-		return paths
+		return paths, a.overgrown[node.ID]
 	}
-	var paths []string
 	tree, _ := a.Tree(node.ID)
 	for _, entry := range tree {
-		for _, path := range a.lost(entry.Node) {
+		beneath, overgrown := a.listLost(entry.Node)
+		if overgrown || len(paths)+len(beneath) > maxLost {
+			paths, a.overgrown[node.ID] = []string{""}, true
+			break
+		}
+		for _, path := range beneath {
 			paths = append(paths, strings.TrimSuffix(entry.Name+"/"+path, "/"))
 		}
 	}
 	a.lostBeneath[node.ID] = paths
-	return paths
+	return paths, a.overgrown[node.ID]
 }

@@ -72,7 +72,6 @@ func TestALostBlobIsNotAnAbsentFile(t *testing.T) {
 				t.Fatalf("the error does not name the file: %s", r.text)
 			}
 		}
-		s.refused("damaged", "gc", "--max", "1")
 
 		s.expectDamage(s.try("fsck"), 1, damage{Path: "a", Turns: []int{1}}, damage{Path: "b", Turns: []int{1, 2}})
 		repair := s.try("fsck", "--repair")

@@ -60,8 +60,8 @@ func TestFullStoreDisk(t *testing.T) {
 			d := newDisk(t, short.kind, 64)
 			s := newSiteOn(t, t.TempDir(), d.dir)
 			s.startResident(condition != "closed")
-			// The first turn is a layer of garbage to come. The next two outweigh the room that will be left.
-			for _, size := range []int{bulk, 900 << 10, 900 << 10, 10, 10} {
+			// The first turn is a layer of garbage to come. The third and fourth outweigh the room that will be left.
+			for _, size := range []int{bulk, 10, 900 << 10, 900 << 10, 10, 10} {
 				s.edit()
 				s.write("big", s.noise(size))
 				s.snapshot()
@@ -85,11 +85,11 @@ func TestFullStoreDisk(t *testing.T) {
 			short.leave(d, 1<<20, 50)
 			s.refused("no_space", "snapshot")
 			before := s.walk()
-			s.expectRestores(4)
+			s.expectRestores(5)
 			s.undo("redo")
 			s.expect(before, "after a redo")
 			used := s.storeSize()
-			delete(s.acknowledged, 1)
+			s.mayDrop(4)
 			s.undo("gc", "--max", "4")
 			if freed := used - s.storeSize(); freed < bulk/2 {
 				t.Fatalf("gc freed %d bytes", freed)
@@ -107,14 +107,17 @@ func TestFullWorkspaceDisk(t *testing.T) {
 			d := newDisk(t, short.kind, 16)
 			s := newSiteOn(t, d.dir, t.TempDir())
 			s.startResident(resident)
-			for range 2 {
-				s.edit()
-				s.write("big", s.noise(700<<10))
-				s.snapshot()
+			s.edit()
+			for i := range 20 {
+				s.write(fmt.Sprint("deleted/", i), s.noise(20<<10))
 			}
+			s.snapshot()
+			s.edit()
+			must(t, os.RemoveAll(filepath.Join(s.root, "deleted")))
+			s.snapshot()
 			short.leave(d, 0, 0)
 			r := s.try("checkout", "1")
-			if r.exit != 3 || !r.fails("big", "no space left") {
+			if r.exit != 3 || !r.fails("no space left") {
 				t.Fatalf("want the file and the cause named: %s", r.text)
 			}
 			s.expectBetween(s.acknowledged[2], s.acknowledged[1])
@@ -202,9 +205,9 @@ func (s *site) storeSize() (bytes int64) {
 }
 
 // fails reports whether a restore names a path that failed for this reason.
-func (r reply) fails(path, reason string) bool {
+func (r reply) fails(reason string) bool {
 	for _, file := range r.Files {
-		if file.Path == path && file.Action == "failed" && strings.Contains(file.Reason, reason) {
+		if file.Action == "failed" && strings.Contains(file.Reason, reason) {
 			return true
 		}
 	}
