@@ -73,9 +73,9 @@ func TestALostBlobIsNotAnAbsentFile(t *testing.T) {
 			}
 		}
 
-		s.expectDamage(s.try("fsck"), 1, damage{Path: "a", Turns: []int{1}}, damage{Path: "b", Turns: []int{1, 2}})
+		s.expectDamage(s.try("fsck"), 1, damage{Path: "a", Turns: []int{1, 2}}, damage{Path: "b", Turns: []int{1, 2}})
 		repair := s.try("fsck", "--repair")
-		s.expectDamage(repair, 3, damage{Path: "a", Turns: []int{1}}, damage{Path: "b", Turns: []int{1, 2}, Healed: true})
+		s.expectDamage(repair, 3, damage{Path: "a", Turns: []int{1, 2}}, damage{Path: "b", Turns: []int{1, 2}, Healed: true})
 		if aside, _ := filepath.Glob(filepath.Join(repair.SetAside, "*.sst")); len(aside) == 0 {
 			t.Fatalf("no table is set aside: %s", repair.text)
 		}

@@ -92,9 +92,14 @@ func (d *disk) leaveBytes(left int64) {
 }
 
 func (d *disk) leaveInodes(left int) {
-	for _, free := d.free(); free > left; free-- {
+	for _, free := d.free(); free > left; _, free = d.free() {
 		d.names++
-		must(d.T, os.WriteFile(filepath.Join(d.dir, fmt.Sprint("name", d.names)), nil, 0o600))
+		// A resident's upkeep may take the last one first.
+		if err := os.WriteFile(filepath.Join(d.dir, fmt.Sprint("name", d.names)), nil, 0o600); errors.Is(err, unix.ENOSPC) {
+			return
+		} else if err != nil {
+			d.Fatal(err)
+		}
 	}
 }
 
@@ -102,7 +107,7 @@ func (d *disk) leaveInodes(left int) {
 func (d *disk) clear() {
 	must(d.T, os.RemoveAll(filepath.Join(d.dir, "filler")))
 	for ; d.names > 0; d.names-- {
-		must(d.T, os.Remove(filepath.Join(d.dir, fmt.Sprint("name", d.names))))
+		must(d.T, os.RemoveAll(filepath.Join(d.dir, fmt.Sprint("name", d.names))))
 	}
 	d.sync()
 }
