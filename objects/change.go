@@ -13,6 +13,8 @@ type Change struct {
 	// Path is absolute for a path outside the workspace.
 	Path          string
 	Before, After Node
+	// Time is that of the look that saw it. It orders the changes of turns that overlap.
+	Time int64
 	// Call and Tool are the tool call behind the change, if one is known.
 	Call, Tool string
 	// Unsure marks a change that may be somebody else's.
@@ -59,7 +61,7 @@ const changesTag = "changes"
 func EncodeChanges(changes []Change) []byte {
 	return wire.AppendList([]byte(changesTag), changes, func(dst []byte, c Change) []byte {
 		dst = AppendNode(AppendNode(wire.AppendString(dst, c.Path), c.Before), c.After)
-		dst = wire.AppendString(wire.AppendString(dst, c.Call), c.Tool)
+		dst = wire.AppendString(wire.AppendString(wire.AppendInt(dst, c.Time), c.Call), c.Tool)
 		return wire.AppendBool(wire.AppendBool(dst, c.Unsure), c.Implied)
 	})
 }
@@ -69,7 +71,10 @@ func DecodeChanges(data []byte) ([]Change, error) {
 	r := wire.NewReader(data)
 	r.Require(r.Take(len(changesTag)) == changesTag)
 	changes := wire.List(r, func(r *wire.Reader) Change {
-		c := Change{Path: r.Text(), Before: ReadNode(r), After: ReadNode(r), Call: r.Text(), Tool: r.Text(), Unsure: r.Bool(), Implied: r.Bool()}
+		c := Change{
+			Path: r.Text(), Before: ReadNode(r), After: ReadNode(r), Time: r.Int64(),
+			Call: r.Text(), Tool: r.Text(), Unsure: r.Bool(), Implied: r.Bool(),
+		}
 		_, path := SplitOutside(c.Path)
 		r.Require(ValidPath(path))
 		return c

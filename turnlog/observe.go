@@ -140,7 +140,14 @@ func (tx *txn) observe(how look) ([]objects.Change, error) {
 		return nil, nil
 	}
 	changes, err := objects.Diff(tx, tx.left.Tree, tx.live.ID(), nil)
-	return worthKeeping(changes), err
+	return tx.dated(worthKeeping(changes)), err
+}
+
+func (tx *txn) dated(changes []objects.Change) []objects.Change {
+	for i := range changes {
+		changes[i].Time = tx.now
+	}
+	return changes
 }
 
 // worthKeeping drops the comings and goings of ignored files, of which one

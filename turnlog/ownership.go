@@ -62,7 +62,7 @@ func (tx *txn) settle(speaker string, how look) (changes, personal []objects.Cha
 		if err != nil {
 			return nil, nil, err
 		}
-		if err := tx.advance(a, append(owned[a], outside...)); err != nil {
+		if err := tx.advance(a, append(owned[a], tx.dated(outside)...)); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -237,7 +237,7 @@ func (tx *txn) finishRestore(turn *objects.Turn, applied []objects.Change) (err 
 	if turn.End.Tree, err = objects.Edit(tx, turn.Base.Tree, nodes); err != nil {
 		return err
 	}
-	if err := tx.replace(&turn.Changes, applied); err != nil {
+	if err := tx.replace(&turn.Changes, tx.dated(applied)); err != nil {
 		return err
 	}
 	// A root that the restore has made again is the same workspace.

@@ -1,9 +1,11 @@
 package turnlog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/refs"
@@ -47,6 +49,9 @@ func (r *restoration) revert(ref refs.Ref, req RevertRequest) (err error) {
 		}
 		changes = append(changes, own...)
 	}
+	if len(r.targets) > 1 {
+		changes = inTimeOrder(changes)
+	}
 	all := len(objects.Net(changes))
 	if ref.Change > 0 {
 		if changes, err = fromChange(changes, ref); err != nil {
@@ -62,6 +67,23 @@ func (r *restoration) revert(ref refs.Ref, req RevertRequest) (err error) {
 		}
 	}
 	return r.takeBack(changes, reversal{force: req.Force, unsure: req.Unsure, outside: req.Outside})
+}
+
+// inTimeOrder interleaves the changes of turns that may have overlapped. A
+// change that several of them hold is kept once, and is sure if any is sure of it.
+func inTimeOrder(changes []objects.Change) []objects.Change {
+	slices.SortStableFunc(changes, func(a, b objects.Change) int {
+		return cmp.Or(cmp.Compare(a.Time, b.Time), strings.Compare(a.Path, b.Path))
+	})
+	var ordered []objects.Change
+	for _, c := range changes {
+		if last := len(ordered) - 1; last >= 0 && ordered[last].Time == c.Time && ordered[last].Path == c.Path && ordered[last].After == c.After {
+			ordered[last].Unsure = ordered[last].Unsure && c.Unsure
+		} else {
+			ordered = append(ordered, c)
+		}
+	}
+	return ordered
 }
 
 // revertTargets returns the turns that a request names, newest first.
