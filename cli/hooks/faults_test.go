@@ -145,7 +145,7 @@ func TestSlowFirstPrompt(t *testing.T) {
 
 		r.Env["UNDO_HOOK_WAIT"] = "25s"
 		r.Undo("watch") // returns when the snapshot is done
-		if told := r.send("claude-PreToolUse-Bash").SystemMessage; !strings.Contains(told, "Protection is on again") {
+		if told := r.send("claude-PreToolUse-Bash").SystemMessage; !strings.Contains(told, "protection is on again") {
 			t.Fatalf("the person was told %q", told)
 		}
 		r.play("claude-PostToolUse-Write")

@@ -66,6 +66,8 @@ type Report struct {
 	Problem string `json:"problem,omitempty"`
 	// Told is the message that the person was given.
 	Told string `json:"told,omitempty"`
+	// Timeouts counts the events in a row that gave up waiting.
+	Timeouts int `json:"timeouts,omitempty"`
 }
 
 // LastReport returns the agent's latest report, if it has made one.
@@ -82,7 +84,8 @@ func ForgetReport(ws workspace.Workspace, agent string) {
 func (n notes) setReport(agent string, report, last Report) {
 	file := n.file("report", agent)
 	// The time is the file's own, so that the usual event writes no data.
-	if last.Time.IsZero() || report.Told != last.Told || os.Chtimes(file, time.Time{}, time.Now()) != nil {
+	report.Time = last.Time
+	if last.Time.IsZero() || report != last || os.Chtimes(file, time.Time{}, time.Now()) != nil {
 		n.write(file, report)
 	}
 }

@@ -79,8 +79,10 @@ func (c call) handle(ctx context.Context, wait time.Duration, payload []byte) re
 			break // a session that never had a prompt
 		}
 		last, _ := LastReport(c.ws, c.agent)
-		if c.Kind != Begin && last.Problem == errSlow.Error() {
-			wait /= 10 // or a long first snapshot would delay every tool call in full
+		if c.Kind != Begin && last.Timeouts > 0 {
+			// A first snapshot must not delay every tool call in full. But where
+			// each scan is slow, a wait that stayed short would never succeed.
+			wait = wait * time.Duration(min(last.Timeouts, 10)) / 10
 		}
 		ctx, cancel := context.WithTimeout(ctx, wait)
 		defer cancel()
@@ -165,7 +167,6 @@ func (c call) beginTool(ctx context.Context, engine turnlog.Service, tool turnlo
 		if out = c.begin(ctx, engine, request); out.Problem != "" {
 			return out
 		}
-		out.Warnings = append(out.Warnings, "Protection is on again. What the agent changed before now is not part of this turn.")
 	}
 	result, err := engine.ToolBegin(ctx, tool)
 	if refusal, ok := errors.AsType[*turnlog.Error](err); ok && refusal.Code == turnlog.CodeUsage {
@@ -185,11 +186,16 @@ func (c call) tell(out outcome, last Report) reply {
 	var notices []string
 	if out.Problem != "" {
 		notices = append(notices, offNotice(out.Problem))
+	} else if last.Problem != "" {
+		notices = append(notices, "undo: protection is on again; what the agent changed meanwhile may be missing from its turn.")
 	}
 	for _, warning := range out.Warnings {
 		notices = append(notices, "undo: "+warning)
 	}
 	report := Report{Problem: out.Problem, Told: strings.Join(notices, " ")}
+	if out.slow() {
+		report.Timeouts = last.Timeouts + 1
+	}
 	notes := notesOf(c.ws)
 	if c.Kind == Begin && out.Problem != "" && c.ws.CreateStoreDir() == nil {
 		notes.setMissedBegin(c.beginRequest())
