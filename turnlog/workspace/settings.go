@@ -140,7 +140,9 @@ func (w Workspace) takeOwnTable(config table) (own table, err error) {
 		if !isAbs || !isTable {
 			return nil, fmt.Errorf("workspace.%q: %s", root, shape)
 		}
-		if path == w.Root {
+		if path == w.Root && own != nil {
+			return nil, fmt.Errorf("two tables are for the same folder, %q; make them one", path)
+		} else if path == w.Root {
 			own = values
 		}
 	}

@@ -98,36 +98,8 @@ func Within(dir, path string) (rel string, inside bool) {
 	if path == dir {
 		return "", true
 	}
-	const separator = string(filepath.Separator)
 	rel, inside = strings.CutPrefix(path, strings.TrimSuffix(dir, separator)+separator)
 	return filepath.ToSlash(rel), inside
-}
-
-// maxLinks is Linux's own limit on the symlinks in one path.
-const maxLinks = 40
-
-// Resolve follows the symlinks in an absolute path, as far as it exists. A
-// dangling link is followed too, since a write through it creates its target.
-func Resolve(path string) string { return resolve(path, maxLinks) }
-
-func resolve(path string, links int) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	path = filepath.Clean(path)
-	if filepath.Dir(path) == path {
-		return path
-	}
-	parent := resolve(filepath.Dir(path), links)
-	path = filepath.Join(parent, filepath.Base(path))
-	target, err := os.Readlink(path)
-	if err != nil || links == 0 {
-		return path
-	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(parent, target)
-	}
-	return resolve(target, links-1)
 }
 
 func (h Home) storesDir() string { return filepath.Join(h.Dir, "stores") }
