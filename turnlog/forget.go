@@ -13,6 +13,7 @@ import (
 	"github.com/undo-engine/undo/cas"
 	"github.com/undo-engine/undo/cas/wire"
 	"github.com/undo-engine/undo/objects"
+	"github.com/undo-engine/undo/turnlog/workspace"
 )
 
 // Forget implements [Service].
@@ -24,9 +25,9 @@ func (e *Engine) Forget(ctx context.Context, req ForgetRequest) (ForgetResult, e
 			return result, err
 		case len(paths) == 0:
 			return result, usage("name the files to forget", "no path is given")
-		case slices.Contains(paths, ""):
+		case slices.ContainsFunc(paths, tx.holdsRoot):
 			return result, usage(`"undo workspaces" can remove its whole history`, "the workspace itself cannot be forgotten")
-		case tx.state.Last == 0:
+		case !e.ws.HasStore(): // a store may hold files before it has a turn
 			return result, noHistory(e.ws)
 		}
 		e.paths = nil
@@ -38,6 +39,11 @@ func (e *Engine) Forget(ctx context.Context, req ForgetRequest) (ForgetResult, e
 		result.Notices = tx.notices
 		return result, err
 	})
+}
+
+func (h *history) holdsRoot(path string) bool {
+	_, inside := workspace.Within(h.absolute(path), h.engine.ws.Root)
+	return inside
 }
 
 func (tx *txn) lift(paths []string) error {
@@ -59,10 +65,12 @@ type forgetting struct {
 	// gone collects the contents that the paths had.
 	gone     *reach
 	contents map[cas.ID]bool
+	// found holds the paths that history has heard of.
+	found map[string]bool
 }
 
 func (tx *txn) forget(paths objects.Filter) (touched int, err error) {
-	f := &forgetting{txn: tx, paths: paths, contents: make(map[cas.ID]bool)}
+	f := &forgetting{txn: tx, paths: paths, contents: make(map[cas.ID]bool), found: make(map[string]bool)}
 	f.gone = tx.newReach(func(id cas.ID, _ string) error { f.contents[id] = true; return nil })
 	turns, err := tx.allTurns()
 	if err != nil {
@@ -86,7 +94,7 @@ func (tx *txn) forget(paths objects.Filter) (touched int, err error) {
 	}
 	var heldErr error
 	keep := func(entry *objects.Entry) bool {
-		if entry.Kind == objects.Dir && !entry.ID.IsZero() {
+		if entry.Kind == objects.Dir {
 			id, err := f.tree(entry.Name, entry.ID)
 			entry.ID, heldErr = id, errors.Join(heldErr, err)
 		}
@@ -96,7 +104,23 @@ func (tx *txn) forget(paths objects.Filter) (touched int, err error) {
 	if err = errors.Join(err, heldErr, tx.write(nil)); err != nil {
 		return 0, err
 	}
+	f.warnOfMisses()
 	return touched, f.purge(turns, held)
+}
+
+// warnOfMisses tells of what a person may wrongly believe to be erased.
+func (f *forgetting) warnOfMisses() {
+	ours, told := f.engine.ws, make(map[string]bool)
+	for _, path := range f.paths {
+		if !f.found[path] {
+			f.warn("No turn held %q. Paths are literal, and letter case counts.", path)
+		}
+		for other := (workspace.Workspace{Home: ours.Home, Root: f.absolute(path)}); !told[other.Root]; other.Root = filepath.Dir(other.Root) {
+			if told[other.Root] = true; other != ours && other.HasStore() {
+				f.warn("%q has a history of its own, which may hold %q too. Forget it there as well.", other.Root, path)
+			}
+		}
+	}
 }
 
 // purge drops all that the rewritten history does not need, and says where a
@@ -140,9 +164,11 @@ func (f *forgetting) turn(turn *objects.Turn) (err error) {
 			return fmt.Errorf("turn %d: %w", turn.Number, err)
 		}
 		kept := slices.DeleteFunc(slices.Clone(changes), func(c objects.Change) bool {
-			forgotten := f.paths.Selects(c.Path)
-			if forgotten {
-				f.contents[c.Before.ID], f.contents[c.After.ID] = true, true
+			forgotten := false
+			for _, path := range f.paths {
+				if objects.Under(c.Path, path) {
+					forgotten, f.found[path], f.contents[c.Before.ID], f.contents[c.After.ID] = true, true, true, true
+				}
 			}
 			return forgotten
 		})
@@ -156,11 +182,11 @@ func (f *forgetting) turn(turn *objects.Turn) (err error) {
 // tree returns the tree of dir with a mark for each of the paths that it holds.
 func (f *forgetting) tree(dir string, id cas.ID) (cas.ID, error) {
 	marks := make(map[string]objects.Node)
-	for _, path := range f.paths {
-		if filepath.IsAbs(path) || path == dir || !objects.Under(path, dir) {
+	for _, whole := range f.paths {
+		if id.IsZero() || filepath.IsAbs(whole) || whole == dir || !objects.Under(whole, dir) {
 			continue
 		}
-		path = strings.TrimPrefix(path[len(dir):], "/")
+		path := strings.TrimPrefix(whole[len(dir):], "/")
 		node, err := objects.Lookup(f, id, path)
 		if err == nil {
 			err = f.gone.node("", path, node)
@@ -168,9 +194,13 @@ func (f *forgetting) tree(dir string, id cas.ID) (cas.ID, error) {
 		if err != nil {
 			return cas.ID{}, err
 		}
+		f.found[whole] = f.found[whole] || node.Kind != objects.Absent
 		if node.Kind != objects.Absent && node.Kind != objects.Uncovered {
 			marks[path] = objects.Mark(objects.Forgotten, node.Kind == objects.Dir)
 		}
+	}
+	if len(marks) == 0 {
+		return id, nil
 	}
 	return objects.Edit(f, id, marks)
 }
