@@ -40,7 +40,8 @@ type applier struct {
 	ApplyOptions
 	// barred holds the directories that could not be made. Whatever answers to
 	// their names is not to be written in.
-	barred map[string]error
+	barred   map[string]error
+	creating [31]sync.Mutex // by directory
 
 	mu sync.Mutex
 	// unlocked holds the modes of the directories that were made writable.

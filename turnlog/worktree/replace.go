@@ -73,9 +73,7 @@ func (a *applier) install(at place, step *Step) error {
 	switch {
 	case err != nil:
 	case step.Live.Kind != objects.File:
-		if err = at.RenameNew(at.temp, at.name); errors.Is(err, fs.ErrExist) {
-			err = errTaken
-		}
+		err = a.create(at)
 	case !step.untouched(at.Dir, at.name):
 		err = ErrChanged
 	default:
@@ -86,6 +84,18 @@ func (a *applier) install(at place, step *Step) error {
 		return errors.Join(err, at.Remove(at.temp))
 	}
 	return nil
+}
+
+// create takes a free name. Some disks can only look and then rename, and two
+// of our own names may be one to them, so a directory's workers take turns.
+func (a *applier) create(at place) error {
+	turns := &a.creating[at.info.Inode%uint64(len(a.creating))]
+	turns.Lock()
+	defer turns.Unlock()
+	if err := at.RenameNew(at.temp, at.name); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return errTaken
 }
 
 func (a *applier) swap(at place, step *Step) error {
