@@ -110,7 +110,7 @@ func FuzzChangeList(f *testing.F) {
 }
 
 func FuzzRef(f *testing.F) {
-	for _, text := range []string{"turn", "turn~2~", "14.2", "14..", "v1.0~3..", "key:a~b..", "key:a..~0", "007", "-x"} {
+	for _, text := range []string{"turn", "turn~2~", "14.2", "14..", "v1.0~3..", "key:a~b..", "key:a..~0", "007", "-x", "1~1073741823~"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -50,7 +50,7 @@ func Parse(text string) (Ref, error) {
 		if tilde == len(rest)-1 {
 			steps, ok = 1, true
 		}
-		if !ok || ref.Back+steps > maxNumber {
+		if !ok || ref.Back+steps >= maxNumber {
 			break
 		}
 		ref.Back, rest = ref.Back+steps, rest[:tilde]

@@ -39,6 +39,22 @@ func TestMountAndUnmountAreSeen(t *testing.T) {
 	})
 }
 
+func TestOneDirectoryMountedTwice(t *testing.T) {
+	needRoot(t)
+	eachMode(t, func(b *box) {
+		b.write(files{"a/f": "old"})
+		b.mount(b.path("b"), "--bind", b.path("a"))
+		b.snapshot()
+		for _, content := range []string{"second", "third"} {
+			b.write(files{"a/f": content})
+			b.says(b.sh("undo snapshot; undo cat turn a/f; undo cat turn b/f"), content+content)
+		}
+		b.try("checkout", "1")
+		b.holds(files{"a/f": "old", "b/f": "old"})
+		b.noTemps(b.root)
+	})
+}
+
 func TestWhatAMountPinsFailsAlone(t *testing.T) {
 	needRoot(t)
 	eachMode(t, func(b *box) {

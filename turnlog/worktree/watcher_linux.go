@@ -23,6 +23,7 @@ const watchedEvents = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | un
 // costs nothing, and an overflow only means one scan of everything.
 type watcher struct {
 	mu      sync.Mutex
+	root    string
 	fd      int
 	mounts  int    // the mount table, since a mount hides files without an event
 	stopped string // the reason
@@ -41,7 +42,7 @@ func newWatcher(root string) *watcher {
 	if err != nil {
 		return &watcher{fd: -1, stopped: "inotify is not available (see fs.inotify.max_user_instances): " + err.Error()}
 	}
-	w := &watcher{fd: fd, paths: make(map[int32]string), watches: make(map[string]watch), buffer: make([]byte, 64<<10)}
+	w := &watcher{root: root, fd: fd, paths: make(map[int32]string), watches: make(map[string]watch), buffer: make([]byte, 64<<10)}
 	if w.mounts, err = unix.Open("/proc/self/mounts", unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
 		w.stop("the mount table cannot be watched: " + err.Error())
 	} else if !w.delivers(root) {
@@ -80,12 +81,30 @@ func (w *watcher) add(dir disk.Dir, path string, inode uint64) bool {
 		w.stopLocked("the limit on watches is reached; raise fs.inotify.max_user_watches")
 	case err != nil:
 		w.stopLocked("a directory cannot be watched: " + err.Error())
+	case w.alsoAt(int32(id), path, inode):
+		w.stopLocked("a directory is mounted at two paths, and its events name only one")
 	default:
 		// A directory that was moved keeps its watch, under the new path.
 		w.drop(int32(id))
 		w.paths[int32(id)], w.watches[path] = path, watch{int32(id), inode}
 	}
 	return true
+}
+
+// alsoAt reports whether a watched directory that has turned up at path is still
+// where it was.
+func (w *watcher) alsoAt(id int32, path string, inode uint64) bool {
+	old, known := w.paths[id]
+	if !known || old == path {
+		return false
+	}
+	dir, err := (&Worktree{root: w.root}).openDir(old)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	info, err := dir.Info()
+	return err == nil && info.Inode == inode
 }
 
 func (w *watcher) drop(id int32) {
