@@ -40,12 +40,13 @@ func (tx *txn) pathRules() (*pathRules, error) {
 	return rules, nil
 }
 
-// absolute places a request's path.
+// absolute places a request's path. It is not cleaned, since ".." after a link
+// leads to the parent of the link's target.
 func (h *history) absolute(path string) string {
 	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+		return path
 	}
-	return filepath.Join(h.engine.ws.Root, path)
+	return h.engine.ws.Root + string(filepath.Separator) + path
 }
 
 // spell returns an absolute path as results and changes have it.
@@ -64,7 +65,7 @@ func (h *history) filter(paths []string) (objects.Filter, error) {
 		if path == "" {
 			return nil, usage(`"." is the current directory`, "a path is empty")
 		}
-		spelled, _ := h.spell(h.absolute(path))
+		spelled, _ := h.spell(filepath.Clean(h.absolute(path)))
 		filter = append(filter, spelled)
 	}
 	return filter, nil
