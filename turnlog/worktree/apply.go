@@ -81,6 +81,30 @@ func (p *Plan) Apply(options ApplyOptions) {
 	a.writeFiles(byParent(steps, (*Step).writes))
 	a.Step("restore.modes")
 	a.setModes(steps)
+	a.syncDirs(steps)
+}
+
+// syncDirs makes the new names durable before the restore is logged as done.
+// Otherwise power loss could bring back the old files, and the temporary ones
+// with nothing to clear them. The files are in place whether or not it works.
+func (a *applier) syncDirs(steps []*Step) {
+	parents := make(map[string]bool)
+	for _, step := range steps {
+		if parent, _ := parentOf(step.Path); step.Outcome() != step.Live {
+			parents[parent] = true
+		}
+	}
+	var disks sync.Map
+	syncOne := func(dir disk.Dir) error {
+		info, err := dir.Info()
+		if err != nil || len(parents) <= fewFiles || !disk.CanSyncAll {
+			return dir.Sync()
+		} else if _, synced := disks.LoadOrStore(info.Device, true); synced {
+			return nil
+		}
+		return dir.SyncAll()
+	}
+	forEach(fewFiles, slices.Collect(maps.Keys(parents)), func(path string) { _ = a.inDir(path, syncOne) })
 }
 
 func (a *applier) makeRoot() error {

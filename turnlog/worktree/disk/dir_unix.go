@@ -41,6 +41,9 @@ func (d Dir) OpenDir(name string) (Dir, error) {
 	return Dir{fd}, err
 }
 
+// Sync makes the directory's names durable.
+func (d Dir) Sync() error { return unix.Fsync(d.fd) }
+
 // Close releases the directory.
 func (d Dir) Close() { _ = unix.Close(d.fd) }
 

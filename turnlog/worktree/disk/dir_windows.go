@@ -123,6 +123,9 @@ func (d Dir) RenameNew(from, to string) error { return d.renameIfFree(from, to) 
 // Exchange returns [errors.ErrUnsupported].
 func (Dir) Exchange(string, string) error { return errors.ErrUnsupported }
 
+// Sync does nothing, since directories cannot be flushed here.
+func (Dir) Sync() error { return nil }
+
 // SyncAll returns [errors.ErrUnsupported].
 func (Dir) SyncAll() error { return errors.ErrUnsupported }
 
