@@ -35,6 +35,11 @@ func (e *Engine) repair(ctx context.Context, meter *meter, salvaged *cas.Salvage
 		return result, err
 	}
 	after, err := tx.audit()
+	if err == nil && len(after.damage) > 0 {
+		if err = after.retrace(); err == nil {
+			after, err = tx.audit()
+		}
+	}
 	if err != nil {
 		return result, err
 	}
@@ -122,16 +127,26 @@ func (a *audit) prune() error {
 
 // mendTurn reports whether enough is left of the turn to keep it.
 func (a *audit) mendTurn(turn *objects.Turn, mended map[cas.ID]cas.ID) (whole bool, err error) {
-	for _, tree := range []*cas.ID{&turn.Base.Tree, &turn.End.Tree} {
-		if *tree, err = a.mend(*tree, mended); err != nil || tree.IsZero() {
+	base, end := &turn.Base.Tree, &turn.End.Tree
+	for _, tree := range []*cas.ID{base, end} {
+		if *tree, err = a.mend(*tree, mended); err != nil {
 			return false, err
 		}
+	}
+	changes, listErr := a.changes(turn.Changes)
+	switch {
+	case !base.IsZero() && !end.IsZero():
+	case base.IsZero() && end.IsZero(), a.live == nil:
+		return false, nil
+	case base.IsZero():
+		*base, err = a.veil(*end, changes)
+	default:
+		*end, err = a.veil(*base, changes)
 	}
 	if !a.blobs[turn.Edits.ID] {
 		turn.Edits = objects.ChangeList{}
 	}
-	changes, err := a.changes(turn.Changes)
-	if err != nil {
+	if err == nil && listErr != nil {
 		// Who made the differences is no longer known.
 		turn.Changes = objects.ChangeList{}
 		changes, err = objects.Diff(a, turn.Base.Tree, turn.End.Tree, nil)

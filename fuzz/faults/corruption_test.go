@@ -207,6 +207,44 @@ func TestALostLogIsNoticed(t *testing.T) {
 	}
 }
 
+func TestRepairWorksOutLostDirectoriesFromLaterTurns(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write("big", s.noise(bulk))
+	for i := range 50 {
+		s.write(fmt.Sprint("dir/", i), "never edited")
+	}
+	s.snapshot()
+	for i := range 3 {
+		s.write(fmt.Sprint("dir/new", i), "new")
+		s.snapshot()
+	}
+	must(t, os.Remove(s.find(storeFile{layer: "sealed", pattern: "*.sst"})))
+	s.undo("fsck", "--repair")
+	s.expectWhole()
+}
+
+// The workspace has moved on, so nothing can be healed from it.
+func TestATurnKeepsTheSideThatIsWhole(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write("big", s.noise(bulk))
+	s.write("old", "old")
+	s.snapshot()
+	s.write(".undoignore", "ignored\n")
+	s.write("ignored", "comes with no change listed")
+	s.reset(tree{".undoignore": s.walk()[".undoignore"], "ignored": s.walk()["ignored"], "a": {0o644, "recorded"}})
+	s.snapshot()
+	s.write("a", "moved on")
+	must(t, os.Remove(s.find(storeFile{layer: "sealed", pattern: "*.sst"})))
+	if r := s.try("fsck", "--repair"); r.exit != 3 {
+		t.Fatal(r.text)
+	}
+	s.expectRestores(2)
+	s.try("checkout", "2~1")
+	s.expect(s.acknowledged[2], "after a checkout of a state that is lost")
+}
+
 func TestAMissingLayer(t *testing.T) {
 	inEachCondition(t, func(t *testing.T, condition string) {
 		for _, layer := range []string{"sealed", "active"} {
