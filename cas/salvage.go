@@ -27,6 +27,8 @@ type Salvaged struct {
 	Faults []error
 	// Doubtful is set if records may be missing or out of date.
 	Doubtful bool
+	// LostCommits is how many commits of records are known not to be whole.
+	LostCommits int
 
 	// replaced holds the directories of the damaged layers.
 	replaced []string
@@ -56,19 +58,19 @@ func Salvage(dir string, options Options) (_ *Salvaged, err error) {
 		numbers = onDisk
 	}
 	for _, number := range slices.DeleteFunc(numbers, func(n int) bool { return n == 0 }) {
-		l, complete, err := s.soundLayer(number)
+		l, lost, err := s.soundLayer(number)
 		if err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
 		// Without a manifest, the newest layer with records was the active one.
 		if number == old.Active || unlisted && l.hasRecords() {
-			s.active, l, s.Doubtful = l, s.active, s.Doubtful || !complete
+			s.active, l, s.LostCommits = l, s.active, lost
 		}
 		if l != nil {
 			s.sealed = append(s.sealed, l)
 		}
 	}
-	s.Doubtful = s.Doubtful || unlisted && s.active == nil
+	s.Doubtful = s.Doubtful || s.LostCommits > 0 || unlisted && s.active == nil
 	return s, nil
 }
 
@@ -79,55 +81,45 @@ func (l *layer) hasRecords() (found bool) {
 	return found
 }
 
-// soundLayer returns the layer if it is whole, or else its replacement. That is
-// complete if the damage cannot have cost a pair.
-func (s *Salvaged) soundLayer(number int) (l *layer, complete bool, err error) {
+// soundLayer returns the layer if it is whole, or else its replacement and how
+// many commits that may lack.
+func (s *Salvaged) soundLayer(number int) (l *layer, lost int, err error) {
 	if l, err = openLayer(s.dir, number, readActive); !errors.Is(err, ErrDamaged) {
-		return l, true, err
+		return l, 0, err
 	}
 	dir := layerDir(s.dir, number)
 	s.Faults, s.replaced = append(s.Faults, err), append(s.replaced, dir)
 	size, _ := space.Used(dir)
 	// Until a memtable's table is written, its log takes room too.
 	if err := checkRoom(s.dir, roomToCopy(size)+min(size, 2*memTableSize), LastResort); err != nil {
-		return nil, false, errors.Join(err, s.Faults[len(s.Faults)-1])
+		return nil, 0, errors.Join(err, s.Faults[len(s.Faults)-1])
 	}
 	if err := durable.MkdirAll(s.scratch()); err != nil {
-		return nil, false, err
+		return nil, 0, err
 	}
 	if l, err = createLayer(s.scratch(), s.nextLayer()); err != nil {
-		return nil, false, err
+		return nil, 0, err
 	}
-	complete, err = l.fillFrom(dir)
+	lost, err = l.fillFrom(dir)
 	if err = errors.Join(err, l.close()); err != nil {
-		return nil, false, err
+		return nil, 0, err
 	}
 	l, err = openLayer(s.scratch(), l.number, readActive)
-	return l, complete, err
+	return l, lost, err
 }
 
-// fillFrom commits the newest of every pair that can be read in a damaged layer.
-func (l *layer) fillFrom(dir string) (complete bool, err error) {
-	files, err := listBadgerFiles(dir)
-	complete = err == nil && len(files.tables)+len(files.logs) > 0
-	newest, commits := make(map[string]uint64), make(map[uint64]bool)
+// fillFrom commits the newest of every pair that can be read in a damaged layer,
+// and returns how many commits may be lost in whole or in part.
+func (l *layer) fillFrom(dir string) (lost int, err error) {
+	files, _ := listBadgerFiles(dir) // the directory itself may be gone
+	newest, whole := make(map[string]uint64), make(map[uint64]bool)
+	last, broken := readWitness(dir), len(files.tables)+len(files.logs) == 0
 	for _, path := range slices.Concat(slices.Sorted(maps.Values(files.tables)), files.logs) {
-		content, err := os.ReadFile(path) // after a bad sector, what came before it
-		entries, unbroken := []rawEntry(nil), false
-		if slices.Contains(files.logs, path) {
-			entries, unbroken = logEntries(content)
-			// A commit counts once its end is there.
-			for commit := range wholeCommits(content) {
-				commits[commit] = true
-			}
-		} else {
-			_, fault := checkTable(path, true)
-			entries, unbroken = tableEntries(content), fault == nil
-			for _, e := range entries {
-				commits[e.version] = true
-			}
+		entries, commits, unbroken := readAnyway(path)
+		broken = broken || !unbroken
+		for _, commit := range commits {
+			whole[commit], last = true, max(last, commit)
 		}
-		complete = complete && unbroken && err == nil
 		var pairs []pair
 		for _, e := range entries {
 			rank := e.version
@@ -139,14 +131,35 @@ func (l *layer) fillFrom(dir string) (complete bool, err error) {
 			}
 		}
 		if err := l.commitAll(pairs, LastResort); err != nil {
-			return false, err
+			return 0, err
 		}
 	}
 	// Commits are numbered from one, and nothing ever compacts one away.
-	for commit := range max(readWitness(dir), uint64(len(commits))) {
-		complete = complete && commits[commit+1]
+	if lost = int(last) - len(whole); broken {
+		lost = max(lost, 1)
 	}
-	return complete, nil
+	return lost, nil
+}
+
+// readAnyway returns what is left of a table or a log, and the commits that are
+// sure to be whole in it.
+func readAnyway(path string) (entries []rawEntry, commits []uint64, unbroken bool) {
+	content, err := os.ReadFile(path) // after a bad sector, what came before it
+	if filepath.Ext(path) == logSuffix {
+		for commit := range wholeCommits(content) {
+			commits = append(commits, commit)
+		}
+		entries, unbroken = logEntries(content)
+		return entries, commits, unbroken && err == nil
+	}
+	entries = tableEntries(content)
+	if _, err := checkTable(path, true); err != nil {
+		return entries, nil, false
+	}
+	for _, e := range entries {
+		commits = append(commits, e.version)
+	}
+	return entries, commits, true
 }
 
 // plausible checks what can be checked of a pair alone. A blob is checked

@@ -70,7 +70,7 @@ func (e *Engine) checkSalvaged(ctx context.Context, meter *meter, repair bool) (
 	}
 
 	if salvaged.Doubtful {
-		result.Damage = append(result.Damage, Damage{Problem: "the log of turns was hit, so some turns may be missing or out of date"})
+		result.Damage = append(result.Damage, Damage{Problem: "the log of turns is affected, so some turns may be missing or out of date"})
 	}
 	// A file is healed if nothing was lost with it.
 	healed := result.Repaired && !slices.ContainsFunc(result.Damage, func(d Damage) bool { return !d.Healed })

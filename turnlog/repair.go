@@ -43,7 +43,7 @@ func (e *Engine) repair(ctx context.Context, meter *meter, salvaged *cas.Salvage
 	if err != nil {
 		return result, err
 	}
-	if err := after.prune(); err != nil {
+	if err := after.prune(salvaged.LostCommits); err != nil {
 		return result, err
 	}
 
@@ -75,11 +75,16 @@ func compareDamage(before, after []Damage) []Damage {
 			outcome = append(outcome, damage)
 		}
 	}
+	for i, damage := range outcome {
+		if damage.Path != "" && !damage.Healed {
+			outcome[i].Problem = "a recorded version is lost, so going back to it leaves the path as it is"
+		}
+	}
 	return outcome
 }
 
 // prune rewrites history without what the audit could not read.
-func (a *audit) prune() error {
+func (a *audit) prune(lostCommits int) error {
 	mended := make(map[cas.ID]cas.ID)
 	var turns []objects.Turn
 	for _, turn := range a.turns {
@@ -94,6 +99,8 @@ func (a *audit) prune() error {
 	if err := a.relink(turns); err != nil {
 		return err
 	}
+	// Each may have reported a turn, whose number must never mean another.
+	a.state.Last += lostCommits
 	var err error
 	if a.state.Seen.Tree, err = a.mend(a.state.Seen.Tree, mended); err != nil {
 		return err
@@ -151,7 +158,7 @@ func (a *audit) mendTurn(turn *objects.Turn, mended map[cas.ID]cas.ID) (whole bo
 		turn.Changes = objects.ChangeList{}
 		changes, err = objects.Diff(a, turn.Base.Tree, turn.End.Tree, nil)
 		for i := range changes {
-			changes[i].Unsure = turn.Kind != objects.SnapshotTurn
+			changes[i].Time, changes[i].Unsure = turn.End.Time, turn.Kind != objects.SnapshotTurn
 		}
 	}
 	changes = slices.Clone(changes)

@@ -231,9 +231,8 @@ func TestATurnKeepsTheSideThatIsWhole(t *testing.T) {
 	s.write("big", s.noise(bulk))
 	s.write("old", "old")
 	s.snapshot()
-	s.write(".undoignore", "ignored\n")
-	s.write("ignored", "comes with no change listed")
-	s.reset(tree{".undoignore": s.walk()[".undoignore"], "ignored": s.walk()["ignored"], "a": {0o644, "recorded"}})
+	// An ignored file comes with no change listed, so the first tree cannot be worked out.
+	s.reset(tree{".undoignore": {0o644, "ignored"}, "ignored": {0o644, "x"}, "a": {0o644, "recorded"}})
 	s.snapshot()
 	s.write("a", "moved on")
 	must(t, os.Remove(s.find(storeFile{layer: "sealed", pattern: "*.sst"})))

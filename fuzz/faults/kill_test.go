@@ -51,7 +51,7 @@ func (g *gauntlet) round() (killed bool) {
 	default:
 		g.expectBetween(before, target)
 	}
-	if args[0] == "snapshot" && r.exit == 0 {
+	if (args[0] == "snapshot" || args[0] == "end") && r.exit == 0 {
 		g.acknowledge(r.Turn.Number)
 	}
 	// Now and then the next kill hits the recovery instead.
@@ -70,12 +70,16 @@ func (g *gauntlet) round() (killed bool) {
 // choose returns a command, and the tree that it restores if it does.
 func (g *gauntlet) choose() (args []string, target tree) {
 	switch choice := g.random.IntN(10); {
-	case len(g.acknowledged) == 0 || choice < 5:
+	case len(g.acknowledged) == 0 || choice < 4:
 		g.edit()
 		if g.random.IntN(6) == 0 {
 			g.write("big", g.noise(bulk>>g.random.IntN(2)))
 		}
 		return []string{"snapshot"}, nil
+	case choice < 5:
+		g.undo("begin", "--session", "agent")
+		g.edit()
+		return []string{"end", "--session", "agent"}, nil
 	case choice < 8:
 		g.edit()
 		number := g.anyTurn()

@@ -63,6 +63,25 @@ func TestPowerLossAfterEachAcknowledgement(t *testing.T) {
 	})
 }
 
+// A resident that has written enough starts a second log, and turns the first
+// into a table in the background.
+func TestPowerLossAfterALogIsFull(t *testing.T) {
+	t.Parallel()
+	m, s := newMachine(t)
+	p := s.newPuppet(true)
+	for range 5 {
+		s.write("big", s.noise(underBulk))
+		p.record(1)
+	}
+	p.kill()
+	_, active := s.layers()
+	if _, err := os.Stat(filepath.Join(s.storeDir(), active, "00002.mem")); err != nil {
+		t.Fatal("the first log was never full: ", err)
+	}
+	m.store.cutPower()
+	s.expectWhole()
+}
+
 func TestPowerLossAtEveryStep(t *testing.T) {
 	inBothModes(t, func(t *testing.T, resident bool) {
 		for _, sc := range scenarios {

@@ -22,6 +22,8 @@ type scenario struct {
 	target int
 	// mend is the one command that may be needed afterwards.
 	mend []string
+	// slow leaves the scenario to the long run.
+	slow bool
 }
 
 var scenarios = []scenario{
@@ -60,6 +62,15 @@ var scenarios = []scenario{
 		must(p.T, os.Remove(filepath.Join(p.home, "config.toml")))
 		delete(p.acknowledged, 1)
 		return order{Operation: "upkeep"}
+	}},
+	{name: "tidy", slow: true, prepare: func(p *puppet) order {
+		// The last of these overfills the active layer, which a command tidies on its way out.
+		for range 4 {
+			p.write("big", p.noise(underBulk))
+			p.record(1)
+		}
+		p.write("big", p.noise(underBulk))
+		return order{Operation: "snapshot"}
 	}},
 	{name: "repair", mend: []string{"fsck", "--repair"}, prepare: func(p *puppet) order {
 		p.record(2)
@@ -119,6 +130,9 @@ func TestKillAtEveryStep(t *testing.T) {
 	inBothModes(t, func(t *testing.T, resident bool) {
 		var reached []string
 		for _, sc := range scenarios {
+			if sc.slow {
+				continue
+			}
 			for _, at := range sc.moments(t, resident, false) {
 				reached = append(reached, at.Step)
 				t.Run(fmt.Sprintf("%s/%s", sc.name, at.Step), func(t *testing.T) {

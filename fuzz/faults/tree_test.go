@@ -118,8 +118,8 @@ func (s *site) noise(size int) string {
 	return string(content)
 }
 
-// bulk is enough for a write to become a layer of its own.
-const bulk = 2200 << 10
+// A write of bulk becomes a layer of its own, and one of underBulk just does not.
+const bulk, underBulk = 2200 << 10, 1800 << 10
 
 // edit makes every kind of change that a restore has a step for.
 func (s *site) edit() {
