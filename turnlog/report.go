@@ -1,6 +1,7 @@
 package turnlog
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -123,11 +124,12 @@ func (r *restoration) content(path string, version, live objects.Node) ([]byte, 
 
 // complete adds what depends on the changes that were, or would be, applied.
 func (r *restoration) complete(result *RestoreResult, head int, applied []objects.Change) error {
-	if then, now := r.since.GitHead, r.state.Seen.GitHead; then != now && now != "" && len(applied) > 0 {
-		if then == "" {
-			then = "none"
-		}
-		r.warn("git's HEAD has moved since then (from %.10s to %.10s). undo never touches .git, so the commits stay.", then, now)
+	switch then, now := r.since.GitHead, r.state.Seen.GitHead; {
+	case then == now || len(applied) == 0:
+	case now != "":
+		r.warn("git's HEAD has moved since then (from %.10s to %.10s). undo never touches .git, so the commits stay.", cmp.Or(then, "none"), now)
+	case !r.live.IsRepo(""):
+		r.warn("The git repository that was here is gone. undo does not record .git, so only the files come back.")
 	}
 	counted, err := r.countedHead(head)
 	if result.Head = counted.Number; err != nil || !r.namesWork {

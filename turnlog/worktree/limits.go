@@ -59,7 +59,7 @@ func (s *scan) largest() string {
 		}
 	}
 	if len(parts) == 0 {
-		return "its files lie directly in it"
+		return "no folder in it stands out"
 	}
 	return "the largest folders seen are " + strings.Join(parts, ", ")
 }
