@@ -214,16 +214,15 @@ func TestAFailedFlushEndsAndLosesNothing(t *testing.T) {
 }
 
 func TestRecheckSeesDamageUnderAnOpenStore(t *testing.T) {
-	for name, harm := range map[string]func(f *fixture, sealed, log string) error{
-		"a sealed table is deleted": func(_ *fixture, sealed, _ string) error { return os.Remove(sealed) },
-		"a sealed table is cut":     func(_ *fixture, sealed, _ string) error { return os.Truncate(sealed, 10) },
-		"the log is deleted":        func(_ *fixture, _, log string) error { return os.Remove(log) },
-		"the log is cut":            func(_ *fixture, _, log string) error { return os.Truncate(log, 10) },
-		"the manifest is deleted":   func(f *fixture, _, _ string) error { return os.Remove(filepath.Join(f.dir, manifestFile)) },
-		"a record rots": func(f *fixture, _, _ string) error {
+	for name, harm := range map[string]func(f *fixture, sealed, log string){
+		"a sealed table is deleted": func(f *fixture, sealed, _ string) { check(f.t, os.Remove(sealed)) },
+		"a sealed table is cut":     func(f *fixture, sealed, _ string) { check(f.t, os.Truncate(sealed, 10)) },
+		"the log is deleted":        func(f *fixture, _, log string) { check(f.t, os.Remove(log)) },
+		"the log is cut":            func(f *fixture, _, log string) { check(f.t, os.Truncate(log, 10)) },
+		"the manifest is deleted":   func(f *fixture, _, _ string) { check(f.t, os.Remove(filepath.Join(f.dir, manifestFile))) },
+		"a record rots": func(f *fixture, _, _ string) {
 			f.spoil(f.records["record/0"])
 			f.active.checkup.Load().at = time.Now().Add(-trustFor)
-			return nil
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -237,7 +236,8 @@ func TestRecheckSeesDamageUnderAnOpenStore(t *testing.T) {
 			f.reopen()
 			sealed, _ := f.locate(old)
 			log, _ := f.locate(f.blobs[f.commit(ID{}, f.noise(100))])
-			check(t, errors.Join(f.Recheck(), f.Recheck(), harm(f, sealed, log)))
+			check(t, errors.Join(f.Recheck(), f.Recheck()))
+			harm(f, sealed, log)
 			if err := f.Recheck(); !errors.Is(err, ErrDamaged) {
 				t.Fatalf("Recheck gives %v", err)
 			}

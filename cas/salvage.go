@@ -13,7 +13,7 @@ import (
 	"github.com/undo-engine/undo/cas/space"
 )
 
-// SetAsideDir, in the store's directory, holds the files that a salvage replaced.
+// SetAsideDir is the directory, in the store's, with the files that a salvage replaced.
 const SetAsideDir = "damaged"
 
 // scratchDir holds rebuilt layers until they are kept. It matches [durable.TempPattern].

@@ -19,6 +19,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // site is a workspace and its store, with what undo has promised about them.
@@ -67,7 +69,6 @@ type reply struct {
 	Error    struct{ Code, Message, Hint string }
 	Warnings []string
 	Turn     turn
-	Resident struct{ PID int }
 	Files    []struct{ Path, Action, Reason string }
 	// Turns is a list in a log, and a count in a check.
 	Turns    json.RawMessage
@@ -141,11 +142,9 @@ func (s *site) refused(code string, args ...string) reply {
 	return r
 }
 
-func (s *site) snapshot() int {
+func (s *site) snapshot() {
 	s.Helper()
-	number := s.undo("snapshot").Turn.Number
-	s.acknowledge(number)
-	return number
+	s.acknowledge(s.undo("snapshot").Turn.Number)
 }
 
 func (s *site) acknowledge(number int) {
@@ -248,6 +247,15 @@ func (s *site) expectTidyStore() {
 		}
 		return err
 	}))
+}
+
+// holdOffUpkeep keeps commands from starting a process that would outlive the test.
+func (s *site) holdOffUpkeep() {
+	s.Helper()
+	must(s.T, os.MkdirAll(filepath.Join(s.home, "run"), 0o700))
+	lock := flock.New(filepath.Join(s.home, "run", filepath.Base(s.storeDir())+".upkeep"))
+	must(s.T, lock.Lock())
+	s.Cleanup(func() { _ = lock.Close() })
 }
 
 // startResident starts the resident process, if it is wanted, and waits until it answers.

@@ -103,6 +103,7 @@ func (sc scenario) interrupt(s *site, resident bool, at moment, beforehand, disa
 	beforehand()
 	p.dieDuring(operation, at)
 	disaster()
+	s.holdOffUpkeep()
 
 	s.startResident(resident)
 	if sc.mend != nil {
@@ -116,10 +117,11 @@ func (sc scenario) interrupt(s *site, resident bool, at moment, beforehand, disa
 	s.expectBetween(before, s.acknowledged[sc.target])
 	warnings := strings.Join(s.undo("status").Warnings, " ")
 	s.expectNoTemps()
-	if newest := s.log()[0]; newest.Partial {
-		if !strings.Contains(warnings, "cut short") {
-			s.Fatalf("nothing says that the restore was cut short: %q", warnings)
-		}
+	began := len(differences(s.walk(), before)) > 0
+	if began && (!s.log()[0].Partial || !strings.Contains(warnings, "cut short")) {
+		s.Fatalf("nothing says that the restore was cut short: %q", warnings)
+	}
+	if began {
 		s.undo("redo")
 	}
 	s.expect(before, "after the restore is taken back")
