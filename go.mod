@@ -47,4 +47,7 @@ require (
 	mvdan.cc/sh/v3 v3.14.1 // indirect
 )
 
-ignore ./dsh/node_modules
+ignore (
+	./cli/e2e/node_modules
+	./dsh/node_modules
+)
