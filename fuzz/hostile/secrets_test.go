@@ -197,9 +197,7 @@ func TestNothingOfUndosIsOpenToOthers(t *testing.T) {
 				return err // the person made these
 			}
 			info, err := entry.Info()
-			// Badger chooses its own files' modes, inside a private directory.
-			inLayer, _ := filepath.Match("layer-*", filepath.Base(filepath.Dir(path)))
-			if err == nil && info.Mode()&0o077 != 0 && !inLayer {
+			if err == nil && info.Mode()&0o077 != 0 {
 				b.Errorf("%s has mode %v", path, info.Mode())
 			}
 			seen[filepath.Ext(path)] = true
