@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -122,7 +123,9 @@ func (f badgerFiles) inspect(everyBlock bool) (survey, error) {
 	}
 	for _, path := range f.logs {
 		log, err := os.ReadFile(path)
-		if err != nil {
+		if errors.Is(err, syscall.EIO) {
+			return survey{}, damaged("%w", err)
+		} else if err != nil {
 			return survey{}, err
 		}
 		for commit, end := range wholeCommits(log) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/undo-engine/undo/cas/durable"
 )
@@ -85,6 +86,8 @@ func decodeManifest(storeDir string) (manifest, error) {
 			err = damaged("its file %s is missing", manifestFile)
 		}
 		return manifest{}, err
+	} else if errors.Is(err, syscall.EIO) {
+		return manifest{}, damaged("%w", err)
 	} else if err != nil {
 		return manifest{}, err
 	}

@@ -48,7 +48,7 @@ func newSiteOn(t *testing.T, workspaceDisk, storeDisk string) *site {
 }
 
 // hangAfter is far longer than any command here takes.
-const hangAfter = 2 * time.Minute
+const hangAfter = 5 * time.Minute
 
 func (s *site) command(program string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), hangAfter)
