@@ -1,0 +1,3 @@
+- insert:
+    - id: undo
+      name: dsh-undo-engine
