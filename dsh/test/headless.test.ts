@@ -92,6 +92,13 @@ describe('capture', () => {
     assert.deepEqual(await outside.changes(), [])
   })
 
+  test('in the home directory records named files only, and says so', async () => {
+    const home = host.workspace({}, host.env.HOME)
+    const { stderr } = await host.run(home, [write('named', '1'), bash('echo 1 > shell'), restore])
+    assert.match(stderr, /^undo: .*only/)
+    assert.deepEqual([home.read('named'), home.read('shell')], [undefined, '1\n'])
+  })
+
   test('outlives a path that no file can have', async () => {
     const workspace = host.workspace()
     const { stderr } = await host.run(workspace, [

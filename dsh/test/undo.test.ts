@@ -319,7 +319,7 @@ test('a stuck engine delays a write only for the timeout, is shown, and the next
   assert.equal(names(session), 'ab')
 })
 
-test('names that another plugin takes, even later, give way to /undo-turn and /rewind-turn', async () => {
+test('names that another plugin takes, even later, give way to /undo-turn, /rewind-turn and undo_turn', async () => {
   host.patch({ id: 'neighbour', config: { takeNames: true } })
   await host.restart()
   const session = await threeTurns()
@@ -327,4 +327,6 @@ test('names that another plugin takes, even later, give way to /undo-turn and /r
   await session.ok('/undo-turn restore')
   assert.equal(names(session), 'ab')
   assert.match(await session.ok('/rewind-turn'), /1\. make c/)
+  await session.ask('redo', tool('undo_turn', { action: 'restore' }))
+  assert.equal(names(session), 'abc')
 })

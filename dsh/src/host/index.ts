@@ -4,6 +4,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type {} from '@deepseek-ai/cordis-plugin-loader'
 import type {} from '@deepseek-ai/dsh-app-boot'
 import { english, type Language, translator } from '../shared/labels.ts'
+import { messageOf } from '../shared/text.ts'
 import { Capture } from './capture.ts'
 import { rewindCommand, undoCommand } from './commands.ts'
 import { type Config, checkNames, settingFlags } from './config.ts'
@@ -30,22 +31,23 @@ export function apply(ctx: Context, config: Config): void {
   const files = new Files(ctx, engine, capture, t)
   const rewinder = new Rewinder(ctx, files, capture, t)
 
-  const tool = claim('undo', 'undo_turn', (free) => {
-    ctx.tools.register(undoTool(free, new Files(ctx, engine, capture, english), config))
-  })
-  capture.ignoreTool(tool)
-
-  const rewindName = Promise.withResolvers<string>()
-  ctx.inject(['commands'], (inner) => {
-    // Of two plugins that want a name, the later one fails. Going last, this one can give way instead.
+  // Of two plugins that want a name, the later one fails. Going last, this one can give way instead.
+  const afterOthers = (register: () => void) => {
     Promise.resolve(ctx.get('loader')?.await())
-      .then(() => {
-        claim('undo', 'undo-turn', (free) => inner.commands.register(undoCommand(free, files, config, t)))
-        const register = (free: string) => inner.commands.register(rewindCommand(free, rewinder, t))
-        rewindName.resolve(claim('rewind', 'rewind-turn', register))
-      })
-      .catch((error) => ctx.logger.warn(error))
+      .then(register)
+      .catch((error) => console.error(`undo: ${messageOf(error)}`))
+  }
+  afterOthers(() => {
+    const forModel = new Files(ctx, engine, capture, english)
+    capture.ignoreTool(claim('undo', 'undo_turn', (free) => ctx.tools.register(undoTool(free, forModel, config))))
   })
+  const rewindName = Promise.withResolvers<string>()
+  ctx.inject(['commands'], ({ commands }) =>
+    afterOthers(() => {
+      claim('undo', 'undo-turn', (free) => commands.register(undoCommand(free, files, config, t)))
+      rewindName.resolve(claim('rewind', 'rewind-turn', (free) => commands.register(rewindCommand(free, rewinder, t))))
+    }),
+  )
 
   ctx.inject(['connection', 'typert', 'sessionPersistence'], (inner) => {
     const hello = (chosen: Language) => {

@@ -18,6 +18,7 @@ export function apply(ctx, { takeNames } = {}) {
   const save = async (path) => ctx.fs.writeText(await ctx.fs.resolve(path), 'saved\n')
   register('raw_write', ({ path }) => writeFile(path, 'raw\n'))
   register('service_write', ({ path }) => save(path))
+  if (takeNames) register('undo', () => {})
 
   ctx.on('tools/pre-execute', (exec, next) => {
     if (exec.arguments.content === 'deny me') return { kind: 'deny', reason: 'denied by the neighbour' }
