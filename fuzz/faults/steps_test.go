@@ -5,6 +5,7 @@ package faults
 import (
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -80,12 +81,18 @@ var scenarios = []scenario{
 	}},
 }
 
+// begin makes the same history each time, so that a rehearsal has the same steps.
+func (sc scenario) begin(p *puppet) order {
+	p.random = rand.New(rand.NewPCG(*seed, 0))
+	return sc.prepare(p)
+}
+
 // moments rehearses a scenario, and returns the first time that it reaches each
 // step. A thorough list also has the last.
 func (sc scenario) moments(t *testing.T, resident, thorough bool) []moment {
 	p := newSite(t).newPuppet(resident)
 	defer p.kill()
-	done, _ := p.obey(sc.prepare(p))
+	done, _ := p.obey(sc.begin(p))
 	if len(done.Steps) == 0 {
 		t.Fatal("the operation has no steps")
 	}
@@ -98,7 +105,7 @@ func (sc scenario) moments(t *testing.T, resident, thorough bool) []moment {
 // every promise.
 func (sc scenario) interrupt(s *site, resident bool, at moment, beforehand, disaster func()) {
 	p := s.newPuppet(resident)
-	operation := sc.prepare(p)
+	operation := sc.begin(p)
 	before := s.walk()
 	beforehand()
 	p.dieDuring(operation, at)
