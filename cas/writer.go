@@ -95,7 +95,7 @@ func (w *Writer) add(blob pendingBlob) error {
 	w.mu.Lock()
 	w.written += int64(len(blob.payload))
 	// A healed copy must be found first, and only the active layer promises that.
-	if bulk := w.bulk; bulk != nil && !(blob.heals && w.store.inActive(blob.id)) {
+	if bulk := w.bulk; bulk != nil && (!blob.heals || !w.store.inActive(blob.id)) {
 		w.mu.Unlock()
 		return bulk.add(blob.id, blob.stored)
 	}

@@ -2,6 +2,7 @@ package resident
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -50,8 +51,8 @@ func (s *server) serve(life context.Context, conn *net.UnixConn) {
 	defer a.keepAlive()()
 	ctx = turnlog.WithProgress(ctx, func(p turnlog.Progress) { a.hint(frame{Stage: p.Stage, Done: p.Done, Total: p.Total}) })
 	result, err := invoke(ctx, s, a)
-	if err != nil && ctx.Err() != nil && !a.streamed {
-		err = ctx.Err()
+	if ended := cmp.Or(life.Err(), ctx.Err()); err != nil && ended != nil && !a.streamed {
+		err = ended
 	}
 	a.finish(result, err)
 }
