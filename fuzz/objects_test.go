@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -246,7 +247,7 @@ func FuzzSocketMessage(f *testing.F) {
 		_ = conn.SetDeadline(time.Now().Add(time.Minute))
 		_, _ = conn.Write(append([]byte{'c'}, message...)) // it may hang up first
 		// Hanging up would cancel a whole call, and only that ends a broken one.
-		if decoder := gob.NewDecoder(bytes.NewReader(message)); decoder.Decode(nil) != nil || decoder.Decode(nil) != nil {
+		if decoder := gob.NewDecoder(bytes.NewReader(message)); decoder.DecodeValue(reflect.Value{}) != nil || decoder.DecodeValue(reflect.Value{}) != nil {
 			_ = conn.CloseWrite()
 		}
 		answer, err := io.ReadAll(conn)

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -164,12 +163,6 @@ func (b *box) says(output string, parts ...string) {
 			b.Errorf("no %q in:\n%.3000s", part, output)
 		}
 	}
-}
-
-func decode[T any](b *box, text string) (value T) {
-	b.Helper()
-	b.check(json.Unmarshal([]byte(text), &value))
-	return value
 }
 
 func (b *box) snapshot() {
