@@ -80,7 +80,11 @@ func (h *history) restore(m *model, p plan, dryRun bool, run func() (turnlog.Res
 	h.checkStored(fmt.Sprint(result.Turn.Number, "~1"), replaced)
 
 	h.model = m
-	m.finish(p, planned, result.Incomplete, slices.ContainsFunc(result.Files, func(f turnlog.RestoredFile) bool { return f.Action.Wrote() }))
+	var listed []string
+	for _, f := range result.Files {
+		listed = append(listed, f.Path)
+	}
+	m.finish(p, planned, listed, result.Incomplete)
 	if want := m.newestCounted(m.head); result.Head != want {
 		h.Fatalf("the head is %d, want %d", result.Head, want)
 	}

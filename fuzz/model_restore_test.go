@@ -63,7 +63,7 @@ func (m *model) planRevert(steps []step, force, unsure bool) plan {
 	for _, name := range slices.Sorted(maps.Keys(byPath)) {
 		steps, current := byPath[name], m.disk[name]
 		e, clean := takeBack(steps, current)
-		if force {
+		if force || current == steps[0].before {
 			e, clean = steps[0].before, true
 		}
 		allowed := unsure || !slices.ContainsFunc(steps, func(s step) bool { return s.unsure })
@@ -154,21 +154,21 @@ func (m *model) planRedo(number int, force bool) plan {
 	return p
 }
 
-// finish records a restore that left the disk as given. One that only made or
-// removed directories counts if it lists them.
-func (m *model) finish(p plan, disk state, incomplete, listsWrites bool) {
+// finish records a restore that left the disk as given. A directory that it
+// wrote and did not list is implied.
+func (m *model) finish(p plan, disk state, listed []string, incomplete bool) {
 	t := p.turn
 	m.looks++
 	t.base, t.steps = m.seen, m.differences(m.disk, disk)
 	written := state{}
 	for i, s := range t.steps {
-		t.steps[i].implied = s.implied || !listsWrites
+		t.steps[i].implied = !slices.Contains(listed, s.path)
 		if m.seen.at(s.path).kind != uncovered {
 			written[s.path] = s.after
 		}
 	}
 	if incomplete && len(t.steps) == 0 {
-		t.targets, t.travel = nil, false // it has taken nothing back
+		t.targets, t.headAfter = nil, m.head // it has taken nothing back
 	}
 	m.disk, m.seen = disk, m.seen.with(written)
 	t.tree = m.seen
