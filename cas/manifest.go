@@ -79,16 +79,17 @@ func errMending() error { return damaged("its repair was cut short") }
 
 func decodeManifest(storeDir string) (manifest, error) {
 	text, err := os.ReadFile(filepath.Join(storeDir, manifestFile))
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		// The manifest is written before any layer.
 		layers, err := layersOnDisk(storeDir)
 		if len(layers) > 0 {
 			err = damaged("its file %s is missing", manifestFile)
 		}
 		return manifest{}, err
-	} else if errors.Is(err, syscall.EIO) {
+	case errors.Is(err, syscall.EIO):
 		return manifest{}, damaged("%w", err)
-	} else if err != nil {
+	case err != nil:
 		return manifest{}, err
 	}
 	var m manifest
