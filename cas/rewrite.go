@@ -5,10 +5,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/undo-engine/undo/cas/parallel"
 )
 
 // rewrite replaces the source layers by a sealed layer with the kept blobs, and
@@ -130,19 +129,7 @@ func (s *Store) readBack(ctx context.Context, copied *Store, kept []item, dropsN
 
 // eachItem visits runs of neighbouring items in parallel.
 func eachItem(ctx context.Context, items []item, visit func(item) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for run := range slices.Chunk(items, 256) {
-		group.Go(func() error {
-			for _, it := range run {
-				if err := cmp.Or(ctx.Err(), visit(it)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
+	return parallel.For(ctx, len(items), parallel.Split{Run: 256}, func(_ context.Context, i int) error { return visit(items[i]) })
 }
 
 // copyRecords returns a new active layer that holds just these records.

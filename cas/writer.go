@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/undo-engine/undo/cas/parallel"
 )
 
 const (
@@ -198,17 +197,10 @@ func (w *Writer) Discard() (err error) {
 
 func (w *Writer) encodePending() []pair {
 	pairs := make([]pair, len(w.pending))
-	var group errgroup.Group
-	workers := min(runtime.GOMAXPROCS(0), 1+len(pairs)/8)
-	for worker := range workers {
-		group.Go(func() error {
-			for i := worker; i < len(pairs); i += workers {
-				pairs[i] = pair{blobKey(w.pending[i].id), w.store.inlineEntry(w.pending[i]).encode()}
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
+	_ = parallel.For(context.Background(), len(pairs), parallel.Split{Run: 2}, func(_ context.Context, i int) error {
+		pairs[i] = pair{blobKey(w.pending[i].id), w.store.inlineEntry(w.pending[i]).encode()}
+		return nil
+	})
 	return pairs
 }
 

@@ -1,6 +1,7 @@
 package turnlog
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/cas/parallel"
 	"github.com/undo-engine/undo/cas/wire"
 	"github.com/undo-engine/undo/objects"
 )
@@ -145,7 +147,7 @@ func (a *audit) gather(node objects.Node, depth int) {
 func (a *audit) readFiles() error {
 	a.meter.Stage("checking", len(a.files))
 	var mu sync.Mutex
-	err := eachIndex(a.ctx, len(a.files), func(i int) error {
+	err := parallel.For(a.ctx, len(a.files), byNeighbours, func(_ context.Context, i int) error {
 		err := a.store.Copy(io.Discard, a.files[i])
 		a.meter.Add(1)
 		mu.Lock()

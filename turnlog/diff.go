@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/undo-engine/undo/cas/parallel"
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/objects/lines"
 	"github.com/undo-engine/undo/turnlog/worktree"
@@ -90,30 +88,15 @@ func (h *history) diffStates(ctx context.Context, req DiffRequest, to objects.Mo
 func (h *history) render(ctx context.Context, changes []objects.Change, after source, stat bool) (DiffResult, error) {
 	slices.SortFunc(changes, func(a, b objects.Change) int { return strings.Compare(a.Path, b.Path) })
 	files := make([]FileDiff, len(changes))
-	err := eachIndex(ctx, len(changes), func(i int) (err error) {
+	err := parallel.For(ctx, len(changes), byNeighbours, func(_ context.Context, i int) (err error) {
 		files[i], err = compare(changes[i], h.stored, after, stat)
 		return err
 	})
 	return DiffResult{h.notices, files}, err
 }
 
-// eachIndex visits runs of neighbouring indexes on all cores.
-func eachIndex(ctx context.Context, count int, visit func(i int) error) error {
-	const run = 32
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for start := 0; start < count; start += run {
-		group.Go(func() (err error) {
-			for i := start; i < min(start+run, count) && err == nil; i++ {
-				if err = ctx.Err(); err == nil {
-					err = visit(i)
-				}
-			}
-			return err
-		})
-	}
-	return group.Wait()
-}
+// byNeighbours keeps the files that share a pack on one core.
+var byNeighbours = parallel.Split{Run: 32}
 
 func compare(c objects.Change, before, after source, stat bool) (FileDiff, error) {
 	diff := FileDiff{FileChange: describeChange(c)}

@@ -2,10 +2,12 @@ package turnlog
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
 
+	"github.com/undo-engine/undo/cas/parallel"
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree"
 )
@@ -82,7 +84,7 @@ func (r *restoration) preview() (RestoreResult, error) {
 	steps := r.plan.Steps()
 	result := r.report(steps)
 	result.DryRun = true
-	err := eachIndex(r.ctx, len(result.Files), func(i int) error {
+	err := parallel.For(r.ctx, len(result.Files), byNeighbours, func(_ context.Context, i int) error {
 		file := &result.Files[i]
 		if !file.Action.Wrote() {
 			return nil

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/undo-engine/undo/cas/parallel"
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree/disk"
 )
@@ -104,7 +104,7 @@ func (a *applier) syncDirs(steps []*Step) {
 		}
 		return dir.SyncAll()
 	}
-	forEach(fewFiles, slices.Collect(maps.Keys(parents)), func(path string) { _ = a.inDir(path, syncOne) })
+	parallel.Each(slices.Collect(maps.Keys(parents)), parallel.Split{Workers: fewFiles}, func(path string) { _ = a.inDir(path, syncOne) })
 }
 
 func (a *applier) makeRoot() error {
@@ -132,15 +132,14 @@ func (a *applier) writeFiles(groups [][]*Step) {
 // writeWave keeps its directories open throughout, so that it can take its
 // temporary files out of one that somebody moves away.
 func (a *applier) writeWave(groups [][]*Step, syncEach bool) {
-	cores := runtime.GOMAXPROCS(0)
-	workers := cores
+	workers := runtime.GOMAXPROCS(0)
 	if syncEach {
 		workers = fewFiles // syncs that overlap share a journal commit
 	}
 	var mu sync.Mutex
 	var staged []*siblings
 	disks := make(map[uint64]disk.Dir)
-	forEach(workers, groups, func(steps []*Step) {
+	parallel.Each(groups, parallel.Split{Workers: workers}, func(steps []*Step) {
 		if group := a.enter(steps); group != nil {
 			group.take(func(at place, step *Step) error { return a.stage(at, step, syncEach) })
 			mu.Lock()
@@ -156,7 +155,7 @@ func (a *applier) writeWave(groups [][]*Step, syncEach bool) {
 	}
 
 	a.Step("restore.rename")
-	forEach(cores, staged, func(group *siblings) {
+	parallel.Each(staged, parallel.Split{}, func(group *siblings) {
 		defer group.Close()
 		group.take(func(at place, step *Step) error {
 			if syncErr != nil {
@@ -209,18 +208,11 @@ func (s *siblings) take(part func(place, *Step) error) {
 
 // each takes one part of every step.
 func (a *applier) each(workers int, groups [][]*Step, part func(place, *Step) error) {
-	forEach(workers, groups, func(steps []*Step) {
+	parallel.Each(groups, parallel.Split{Workers: workers}, func(steps []*Step) {
 		if group := a.enter(steps); group != nil {
 			defer group.Close()
 			group.take(part)
 		}
-	})
-}
-
-func forEach[T any](workers int, items []T, work func(T)) {
-	_ = inParallel(context.Background(), workers, items, func(_ context.Context, item T) error {
-		work(item)
-		return nil
 	})
 }
 

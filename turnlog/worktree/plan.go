@@ -7,12 +7,12 @@ import (
 	"io"
 	"maps"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/cas/parallel"
 	"github.com/undo-engine/undo/objects"
 )
 
@@ -155,7 +155,9 @@ func (p *Plan) Check(ctx context.Context, sink Sink) error {
 	steps := p.Steps()
 	p.meter.Stage("checking", len(steps))
 	var held atomic.Int64
-	err := inParallel(ctx, runtime.GOMAXPROCS(0), byParent(steps, anyStep), func(ctx context.Context, group []*Step) error {
+	groups := byParent(steps, anyStep)
+	err := parallel.For(ctx, len(groups), parallel.Split{}, func(ctx context.Context, i int) error {
+		group := groups[i]
 		defer p.meter.Add(len(group))
 		for _, step := range group {
 			if step.writes() && step.Content == nil {

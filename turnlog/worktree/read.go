@@ -7,12 +7,10 @@ import (
 	"io"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/cas/parallel"
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree/disk"
 )
@@ -55,27 +53,8 @@ func (s *scan) readAll() error {
 	}
 	s.meter.Stage("storing", total)
 	// More readers than cores keep a cold disk busy.
-	return inParallel(s.ctx, max(runtime.GOMAXPROCS(0), min(4, total/1000)), s.unread, s.readBatch)
-}
-
-// inParallel hands out the items in order to some workers, until one fails.
-func inParallel[T any](ctx context.Context, workers int, items []T, work func(context.Context, T) error) error {
-	if len(items) == 1 {
-		return cmp.Or(ctx.Err(), work(ctx, items[0]))
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(workers, len(items)) {
-		group.Go(func() (err error) {
-			for i := next.Add(1) - 1; i < int64(len(items)) && err == nil; i = next.Add(1) - 1 {
-				if err = ctx.Err(); err == nil {
-					err = work(ctx, items[i])
-				}
-			}
-			return err
-		})
-	}
-	return group.Wait()
+	split := parallel.Split{Workers: max(runtime.GOMAXPROCS(0), min(4, total/1000))}
+	return parallel.For(s.ctx, len(s.unread), split, func(ctx context.Context, i int) error { return s.readBatch(ctx, s.unread[i]) })
 }
 
 func (s *scan) readBatch(ctx context.Context, b batch) error {
@@ -147,16 +126,14 @@ func (r reader) read(dir disk.Dir, name string, like cas.ID) (result reading, er
 
 func (r reader) readOpen(file disk.File, like cas.ID) (reading, error) {
 	info, err := file.Info()
-	mark := func(reason objects.Reason) (reading, error) {
-		return reading{Node: objects.Mark(reason, false), info: info}, nil
-	}
+	mark := func(reason objects.Reason) reading { return reading{Node: objects.Mark(reason, false), info: info} }
 	switch {
 	case err != nil:
-		return mark(objects.Unreadable)
+		return mark(objects.Unreadable), nil
 	case info.Type != disk.Regular:
-		return mark(objects.Unsettled)
+		return mark(objects.Unsettled), nil
 	case info.Size > r.maxSize:
-		return mark(objects.TooBig)
+		return mark(objects.TooBig), nil
 	}
 
 	node := objects.Node{Kind: objects.File, Mode: info.Mode}
@@ -175,11 +152,11 @@ func (r reader) readOpen(file disk.File, like cas.ID) (reading, error) {
 	after, statErr := file.Info()
 	switch {
 	case source.failed || statErr != nil:
-		return mark(objects.Unreadable)
+		return mark(objects.Unreadable), nil
 	case err != nil && !errors.Is(err, ErrChanged) || r.ctx.Err() != nil:
 		return reading{}, cmp.Or(r.ctx.Err(), err)
 	case err != nil || after != info || node.Size != info.Size:
-		return mark(objects.Unsettled)
+		return mark(objects.Unsettled), nil
 	case content != nil:
 		node.ID, err = r.sink.Put(content, like)
 	}
