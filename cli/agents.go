@@ -67,7 +67,7 @@ always exits 0, and reports a fault in the reply, for the agent to show.`,
 		scope: scopeNone, alwaysSucceeds: true,
 		run: func(in *invocation) error {
 			if terminal.IsTerminal(os.Stdin) {
-				return errors.New(`this command is for an agent to run; "undo install" sets that up`)
+				return errors.New("this command is for an agent to run; `undo install` sets that up")
 			}
 			hooks.Run(in.ctx, in.operand(0), os.Stdin, in.stdout)
 			return nil
@@ -238,7 +238,7 @@ func layOutUninstall(_ render.View, r installResult) render.Page {
 	case r.DryRun:
 		p.Addf("This was a dry run. Nothing was changed.")
 	default:
-		p.Addf(`The history stays; "undo workspaces" can remove it.`)
+		p.Addf("The history stays; `undo workspaces` can remove it.")
 	}
 	return p
 }

@@ -14,7 +14,7 @@ import (
 func (e *Engine) Checkout(ctx context.Context, req CheckoutRequest) (RestoreResult, error) {
 	prepare := func(tx *txn) (func(*restoration) error, error) {
 		if req.Ref == "" {
-			return nil, usage(`"undo checkout turn~1" goes back one turn`, "the ref is missing")
+			return nil, usage("`undo checkout turn~1` goes back one turn", "the ref is missing")
 		}
 		ref, err := tx.parse(req.Ref)
 		if err != nil {
@@ -114,7 +114,7 @@ func (r *restoration) requireKnown(state objects.Moment) error {
 		}
 		if node.Kind == objects.Absent && r.live.Lookup(path).Kind == objects.Absent {
 			return &Error{CodeUnknownRef, fmt.Sprintf("%q exists neither then nor now; nothing was changed", path),
-				`paths are literal; "undo log -- PATH" lists the turns that changed one`}
+				"paths are literal; `undo log -- PATH` lists the turns that changed one"}
 		}
 	}
 	return nil

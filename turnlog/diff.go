@@ -164,7 +164,7 @@ func (e *Engine) Cat(ctx context.Context, req CatRequest, out io.Writer) (CatRes
 		}
 		path := filter[0]
 		if file, err = h.lookup(state.Moment, path); err == nil && file.Kind != objects.File {
-			err = &Error{CodeUnknownRef, fmt.Sprintf("in %q, %q %s", req.Ref, path, whyNoFile(file)), `"undo log -- PATH" lists the turns that changed it`}
+			err = &Error{CodeUnknownRef, fmt.Sprintf("in %q, %q %s", req.Ref, path, whyNoFile(file)), "`undo log -- PATH` lists the turns that changed it"}
 		}
 		from = h
 		return CatResult{h.notices, path, file.Size, file.ID.String()}, err

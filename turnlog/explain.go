@@ -20,7 +20,7 @@ func usage(hint, format string, args ...any) error {
 
 func noHistory(ws workspace.Workspace) error {
 	return &Error{CodeNoHistory, fmt.Sprintf("nothing is recorded for %q", ws.Root),
-		`"undo snapshot" records the first turn; "undo workspaces" lists the folders that have a history`}
+		"`undo snapshot` records the first turn; `undo workspaces` lists the folders that have a history"}
 }
 
 // explain turns any error into an [*Error] that names the next step.
@@ -45,15 +45,15 @@ func explain(ws workspace.Workspace, err error) error {
 		return tooLarge(ws, err)
 	case is[*cas.NoSpaceError](err), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return &Error{CodeNoSpace, message + "; nothing was changed",
-			fmt.Sprintf(`free some space on the disk of %q, or drop old turns with "undo gc --max N"`, ws.Home.Dir)}
+			fmt.Sprintf("free some space on the disk of %q, or drop old turns with `undo gc --max N`", ws.Home.Dir)}
 	case errors.Is(err, cas.ErrNewerFormat):
 		return &Error{CodeNewerStore, inWorkspace, "upgrade undo; the store was not touched"}
 	case errors.Is(err, cas.ErrDamaged):
-		return &Error{CodeDamaged, inWorkspace, `"undo fsck" shows what is affected, and "undo fsck --repair" keeps all that is whole`}
+		return &Error{CodeDamaged, inWorkspace, "`undo fsck` shows what is affected, and `undo fsck --repair` keeps all that is whole"}
 	case errors.Is(err, refs.ErrSyntax):
 		return &Error{CodeUsage, message, "a ref is a turn's number, a tag, key:K or turn, with ~N to go back"}
 	case errors.Is(err, refs.ErrUnknown):
-		return &Error{CodeUnknownRef, message, `"undo log --all" lists every turn`}
+		return &Error{CodeUnknownRef, message, "`undo log --all` lists every turn"}
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return &Error{CodeFailed, message, fmt.Sprintf("undo must be able to read the workspace and to write in %q, which a sandbox may forbid", ws.Home.Dir)}
 	}

@@ -26,7 +26,7 @@ func (e *Engine) Forget(ctx context.Context, req ForgetRequest) (ForgetResult, e
 		case len(paths) == 0:
 			return result, usage("name the files to forget", "no path is given")
 		case slices.ContainsFunc(paths, tx.holdsRoot):
-			return result, usage(`"undo workspaces" can remove its whole history`, "the workspace itself cannot be forgotten")
+			return result, usage("`undo workspaces` can remove its whole history", "the workspace itself cannot be forgotten")
 		case !e.ws.HasStore(): // a store may hold files before it has a turn
 			return result, noHistory(e.ws)
 		}
@@ -51,7 +51,7 @@ func (tx *txn) lift(paths []string) error {
 		if forgotten, err := readRecord(tx.store, forgottenPrefix+path, (*wire.Reader).Bool); err != nil {
 			return err
 		} else if !forgotten {
-			return &Error{CodeUnknownRef, quote(path) + " is not forgotten", `"undo status" lists what is not covered`}
+			return &Error{CodeUnknownRef, quote(path) + " is not forgotten", "`undo status` lists what is not covered"}
 		}
 		tx.batch[forgottenPrefix+path] = nil
 	}

@@ -224,7 +224,7 @@ func (h *history) resolveTurn(text, session string) (objects.Turn, error) {
 		return objects.Turn{}, err
 	}
 	if ref.Onward || ref.Change > 0 {
-		return objects.Turn{}, usage(`only "undo revert" takes a change or a range`, "%q is not a single turn", text)
+		return objects.Turn{}, usage("only `undo revert` takes a change or a range", "%q is not a single turn", text)
 	}
 	return h.resolver(session).Turn(ref)
 }

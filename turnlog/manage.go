@@ -37,7 +37,7 @@ func Attach(ctx context.Context, from, to workspace.Workspace) error {
 
 func (e *Engine) takeStore(ctx context.Context, from workspace.Workspace) error {
 	if e.ws.HasStore() {
-		return failure(fmt.Sprintf(`if that one is not needed, remove it first with "undo workspaces remove %s"`, quote(e.ws.Root)),
+		return failure(fmt.Sprintf("if that one is not needed, remove it first with `undo workspaces remove %s`", quote(e.ws.Root)),
 			"%q has a history of its own", e.ws.Root)
 	}
 	lock, err := lockStore(ctx, from, nil)

@@ -75,7 +75,7 @@ func (h *history) filter(paths []string) (objects.Filter, error) {
 func (h *history) insideFilter(paths []string) (objects.Filter, error) {
 	filter, err := h.filter(paths)
 	if i := slices.IndexFunc(filter, filepath.IsAbs); i >= 0 {
-		return nil, usage(`only "undo revert --outside" reaches such a path`, "%q is outside the workspace %q", filter[i], h.engine.ws.Root)
+		return nil, usage("only `undo revert --outside` reaches such a path", "%q is outside the workspace %q", filter[i], h.engine.ws.Root)
 	}
 	return filter, err
 }

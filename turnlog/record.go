@@ -174,7 +174,7 @@ func (e *Engine) Tag(ctx context.Context, req TagRequest) (TagResult, error) {
 			return TagResult{}, err
 		}
 		if req.Delete && old == 0 {
-			return TagResult{}, &Error{CodeUnknownRef, "no turn is tagged " + quote(req.Name), `"undo log --all" shows the tags`}
+			return TagResult{}, &Error{CodeUnknownRef, "no turn is tagged " + quote(req.Name), "`undo log --all` shows the tags"}
 		}
 		var turn *objects.Turn
 		if old != 0 {
@@ -202,7 +202,7 @@ func (tx *txn) checkTag(name string, to int, force bool) (int, error) {
 	}
 	old, err := tx.Tagged(name)
 	if err == nil && old != 0 && old != to && !force {
-		err = failure(`choose another name, or move the tag with "undo tag --force"`, "turn %d already has the tag %q", old, name)
+		err = failure("choose another name, or move the tag with `undo tag --force`", "turn %d already has the tag %q", old, name)
 	}
 	return old, err
 }

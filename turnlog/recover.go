@@ -25,7 +25,7 @@ func (tx *txn) afterCrash(may intent) (*txn, error) {
 	}
 	if tx, err = e.begin(tx.ctx, tx.meter, may); err == nil {
 		tx.notices.Warnings = mend.notices.Warnings
-		tx.warn(`Restore %d was cut short, and is logged as partial. Repeat it to finish it, or take it back with "undo redo".`, number)
+		tx.warn("Restore %d was cut short, and is logged as partial. Repeat it to finish it, or take it back with `undo redo`.", number)
 	}
 	return tx, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/undo-engine/undo/cas"
 	"github.com/undo-engine/undo/objects"
@@ -105,7 +106,7 @@ func (tx *txn) planRestore(w way, lastAttempt bool) (*restoration, error) {
 	if r.since.Time < tx.state.Root.Since && !tx.live.Empty() {
 		if !w.force {
 			return nil, &Error{CodeWrongRoot, fmt.Sprintf("another directory has taken the place of %q since then; nothing was changed", tx.engine.ws.Root),
-				`if the project has moved, "undo workspaces" can attach its history to the new folder; to restore into this one, add --force`}
+				"if the project has moved, `undo workspaces` can attach its history to the new folder; to restore into this one, add --force"}
 		}
 		tx.state.Root.Since = 0
 	}
@@ -146,7 +147,12 @@ func (r *restoration) carryOut(w way) (RestoreResult, error) {
 		if err := r.recordIntent(turn, steps); err != nil {
 			return RestoreResult{}, err
 		}
+		// While the writes wait for the disk, the trees that they should leave are put.
+		var ahead sync.WaitGroup
+		planned := outcomes(steps)
+		ahead.Go(func() { _, _ = r.treeAfter(turn.Base.Tree, planned) })
 		r.plan.Apply(worktree.ApplyOptions{Turn: turn.Number, RootMode: r.state.Root.Mode, Step: e.options.Step})
+		ahead.Wait()
 		e.options.Step("restore.outcome")
 	}
 
@@ -224,16 +230,10 @@ func (r *restoration) recordOutcome(turn *objects.Turn, applied []objects.Change
 // finishRestore logs what a restore wrote. The tree that it leaves is worked
 // out, not scanned, so that it owns no write but its own.
 func (tx *txn) finishRestore(turn *objects.Turn, applied []objects.Change) (err error) {
-	nodes := make(map[string]objects.Node, len(applied))
-	for _, c := range applied {
-		if !c.Outside() {
-			nodes[c.Path] = c.After
-		}
-	}
 	tx.now++
 	turn.End = turn.Base
 	turn.End.Time = tx.now
-	if turn.End.Tree, err = objects.Edit(tx, turn.Base.Tree, nodes); err != nil {
+	if turn.End.Tree, err = tx.treeAfter(turn.Base.Tree, applied); err != nil {
 		return err
 	}
 	if err := tx.replace(&turn.Changes, tx.dated(applied)); err != nil {
@@ -246,6 +246,16 @@ func (tx *txn) finishRestore(turn *objects.Turn, applied []objects.Change) (err 
 	tx.edited[turn.Number] = turn
 	tx.state.Head, tx.state.Seen, tx.state.Restoring = turn.HeadAfter(), turn.End, 0
 	return tx.commit()
+}
+
+func (tx *txn) treeAfter(tree cas.ID, changes []objects.Change) (cas.ID, error) {
+	nodes := make(map[string]objects.Node, len(changes))
+	for _, c := range changes {
+		if !c.Outside() {
+			nodes[c.Path] = c.After
+		}
+	}
+	return objects.Edit(tx, tree, nodes)
 }
 
 // nodeAt is a lookup whose answer is only a hint: absent if it is not known.

@@ -110,7 +110,7 @@ func (r *restoration) revertTargets(ref refs.Ref, req RevertRequest) (targets []
 	}
 	if !ref.Onward {
 		if req.Session != "" && first.Session != req.Session && !slices.Contains(first.Affected, req.Session) {
-			return nil, &Error{CodeUnknownRef, fmt.Sprintf("turn %d is not of session %q", first.Number, req.Session), `"undo log --session" lists its turns`}
+			return nil, &Error{CodeUnknownRef, fmt.Sprintf("turn %d is not of session %q", first.Number, req.Session), "`undo log --session` lists its turns"}
 		}
 		return []objects.Turn{first}, nil
 	}
@@ -134,7 +134,7 @@ func (r *restoration) pending(session string) ([]objects.Turn, error) {
 			return []objects.Turn{turn}, nil
 		}
 	}
-	return nil, &Error{CodeNoHistory, "no turn is left to take back", `"undo status" shows your own unrecorded edits, and "undo checkout turn" takes those back`}
+	return nil, &Error{CodeNoHistory, "no turn is left to take back", "`undo status` shows your own unrecorded edits, and `undo checkout turn` takes those back"}
 }
 
 // fromChange returns one change, the later ones to its path, and the
@@ -148,7 +148,7 @@ func fromChange(changes []objects.Change, ref refs.Ref) ([]objects.Change, error
 		return visible == ref.Change
 	})
 	if start < 0 {
-		return nil, &Error{CodeUnknownRef, fmt.Sprintf("turn %d has no change %s", ref.Number, ref), fmt.Sprintf(`"undo show %d" lists its changes`, ref.Number)}
+		return nil, &Error{CodeUnknownRef, fmt.Sprintf("turn %d has no change %s", ref.Number, ref), fmt.Sprintf("`undo show %d` lists its changes", ref.Number)}
 	}
 	var picked []objects.Change
 	for i, c := range changes {
@@ -164,7 +164,7 @@ func fromChange(changes []objects.Change, ref refs.Ref) ([]objects.Change, error
 func (r *restoration) selected(changes []objects.Change) ([]objects.Change, error) {
 	for _, path := range r.only {
 		if !slices.ContainsFunc(changes, func(c objects.Change) bool { return objects.Under(c.Path, path) }) {
-			return nil, &Error{CodeUnknownRef, fmt.Sprintf("that turn did not change %q; nothing was changed", path), `"undo log -- PATH" lists the turns that did`}
+			return nil, &Error{CodeUnknownRef, fmt.Sprintf("that turn did not change %q; nothing was changed", path), "`undo log -- PATH` lists the turns that did"}
 		}
 	}
 	return slices.DeleteFunc(changes, func(c objects.Change) bool {
@@ -180,7 +180,7 @@ func (e *Engine) Redo(ctx context.Context, req RedoRequest) (RestoreResult, erro
 		}
 		restore, err := tx.redoPoint(req.Session)
 		if err == nil && restore.Number == 0 {
-			err = &Error{CodeNoHistory, "there is no restore to take back", `"undo log --all" lists every turn and restore`}
+			err = &Error{CodeNoHistory, "there is no restore to take back", "`undo log --all` lists every turn and restore"}
 		}
 		return func(r *restoration) error { return r.redo(restore, req.Force) }, err
 	}

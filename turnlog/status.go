@@ -34,7 +34,7 @@ func (e *Engine) Status(ctx context.Context, _ StatusRequest) (StatusResult, err
 			return result, err
 		}
 		if tx.live.Missing {
-			tx.warn(`The workspace is gone. "undo checkout turn" brings it back.`)
+			tx.warn("The workspace is gone. `undo checkout turn` brings it back.")
 		}
 		result.Notices, result.Changes, result.Coverage = tx.notices, describeNet(changes), tx.coverage()
 		return result, nil

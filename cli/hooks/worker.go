@@ -49,7 +49,7 @@ func delegate(ctx context.Context, agent string, payload []byte) outcome {
 	go func() {
 		var out outcome
 		if json.NewDecoder(answers).Decode(&out) != nil {
-			out = failure(fmt.Errorf(`the engine crashed (%w); check that the disk has room, then run "undo fsck"`, worker.Wait()))
+			out = failure(fmt.Errorf("the engine crashed (%w); check that the disk has room, then run `undo fsck`", worker.Wait()))
 		}
 		answered <- out
 	}()

@@ -120,10 +120,10 @@ func (g guard) watch(restore func() (turnlog.RestoreResult, error)) (turnlog.Res
 		case !slices.ContainsFunc(result.Files, func(f turnlog.RestoredFile) bool { return f.Path == path && f.Action.Wrote() }):
 		case result.DryRun:
 			result.Warnings = append(result.Warnings, fmt.Sprintf(
-				`This would change %s, which holds undo's hooks for %s. Afterwards, run "undo install %s".`, path, agent.Title, agent.Name))
+				"This would change %s, which holds undo's hooks for %s. Afterwards, run `undo install %s`.", path, agent.Title, agent.Name))
 		case !agent.wiredInProject(g.ws):
 			result.Warnings = append(result.Warnings, fmt.Sprintf(
-				`This restore took undo's hooks for %s out of %s. To protect its turns again, run "undo install %s".`, agent.Title, path, agent.Name))
+				"This restore took undo's hooks for %s out of %s. To protect its turns again, run `undo install %s`.", agent.Title, path, agent.Name))
 		}
 	}
 	return result, err

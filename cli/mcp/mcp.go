@@ -121,7 +121,7 @@ type caller struct {
 // the store's lock against the hooks.
 func run(ctx context.Context, ws workspace.Workspace, call *sdk.CallToolRequest, args arguments) (*sdk.CallToolResult, any, error) {
 	if !ws.HasStore() {
-		return nil, nil, fmt.Errorf(`nothing is recorded in %q yet; the user can start with "undo install"`, ws.Root)
+		return nil, nil, fmt.Errorf("nothing is recorded in %q yet; the user can start with `undo install`", ws.Root)
 	}
 	session := sessionOf(ws, call)
 	engine, err := resident.Connect(ctx, ws, resident.Options{Start: true})

@@ -112,7 +112,7 @@ func reportOf(result turnlog.RestoreResult, args arguments) report {
 func advice(option, id string, tookBack []string) string {
 	switch {
 	case option == "outside":
-		return `Files outside the workspace go back only if the user runs "undo revert --outside".`
+		return "Files outside the workspace go back only if the user runs `undo revert --outside`."
 	case id != "":
 		return fmt.Sprintf(`If the user agrees, include the files that need it with {"action":"restore","id":%q,%q:true}.`, id, option)
 	case len(tookBack) > 0:

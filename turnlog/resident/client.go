@@ -149,7 +149,7 @@ func callOver[Request, Result any](ctx context.Context, l *link, op operation[Re
 		case err != nil && begun:
 			l.fail(err)
 			return result, &turnlog.Error{Code: turnlog.CodeFailed, Message: "the resident process died during the " + op.name,
-				Hint: `nothing is lost; "undo status" shows how far it got`}
+				Hint: "nothing is lost; `undo status` shows how far it got"}
 		case err != nil, f.Code == codeCancelled:
 			l.fail(err)
 			return result, errAgain

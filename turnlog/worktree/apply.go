@@ -134,7 +134,7 @@ func (a *applier) writeFiles(groups [][]*Step) {
 func (a *applier) writeWave(groups [][]*Step, syncEach bool) {
 	workers := runtime.GOMAXPROCS(0)
 	if syncEach {
-		workers = fewFiles // syncs that overlap share a journal commit
+		workers = fewFiles // they mostly wait, and syncs that overlap share a journal commit
 	}
 	var mu sync.Mutex
 	var staged []*siblings
@@ -155,7 +155,7 @@ func (a *applier) writeWave(groups [][]*Step, syncEach bool) {
 	}
 
 	a.Step("restore.rename")
-	parallel.Each(staged, parallel.Split{}, func(group *siblings) {
+	parallel.Each(staged, parallel.Split{Workers: workers}, func(group *siblings) {
 		defer group.Close()
 		group.take(func(at place, step *Step) error {
 			if syncErr != nil {
