@@ -14,7 +14,7 @@ var pluginSource string
 type plugin struct{}
 
 const (
-	pluginMark    = "// Written by `undo install opencode`"
+	pluginMark    = `// Written by "undo install opencode"`
 	programPrefix = "const undo = "
 )
 
