@@ -23,11 +23,9 @@ export async function open(browser, session, { title = session.id.slice(-12), ..
     prompts: page.locator(':is([data-chat-flow-kind="user"], [data-chat-flow-kind="steering"]):visible'),
     choice: (name) => page.getByRole('menuitem', { name }),
     focused: (name) => page.locator('.undo-popover button:focus', { hasText: name }).waitFor(),
+    /** Loads the page anew. It comes back to the same session. */
     async load() {
       await page.goto(session.host.url)
-      await page.getByText(title).first().click()
-      // Left on the sidebar, the pointer raises a card that covers the chat.
-      await page.mouse.move(600, 5)
       await page.locator('[data-chat-flow-kind]').first().waitFor({ state: 'attached' })
     },
     async type(line) {
@@ -47,6 +45,10 @@ export async function open(browser, session, { title = session.id.slice(-12), ..
       await page.close()
     },
   }
-  await view.load()
+  await page.goto(session.host.url)
+  await page.getByText(title).first().click()
+  // Left on the sidebar, the pointer raises a card that covers the chat.
+  await page.mouse.move(600, 5)
+  await page.locator('[data-chat-flow-kind]').first().waitFor({ state: 'attached' })
   return view
 }

@@ -84,7 +84,9 @@ export class Host {
   }
 
   async serve() {
-    this.#web = spawn(join(TOOLS, 'dsh'), ['web', '--no-open', '--port', '0'], { cwd: this.dir, env: this.env })
+    // A restart keeps the port, so that a page remembers its session.
+    const port = this.url ? new URL(this.url).port : '0'
+    this.#web = spawn(join(TOOLS, 'dsh'), ['web', '--no-open', '--port', port], { cwd: this.dir, env: this.env })
     this.output = ''
     for (const stream of [this.#web.stdout, this.#web.stderr]) {
       stream.on('data', (chunk) => {
