@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"path/filepath"
 	"runtime"
 	"strings"
 )
@@ -52,10 +53,11 @@ func Split(path string) (dir, name string) {
 	return path[:max(slash, 0)], path[slash+1:]
 }
 
-// Under reports whether path is dir or lies beneath it.
+// Under reports whether path is dir or lies beneath it. An absolute path is not
+// beneath the root.
 func Under(path, dir string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (dir == "" || rest == "" || rest[0] == '/')
+	return ok && (rest == "" || dir == "" && !filepath.IsAbs(path) || dir != "" && rest[0] == '/')
 }
 
 // Filter selects paths and all beneath them. The empty Filter selects everything.

@@ -26,8 +26,9 @@ type Options struct {
 // ErrAbsent says that there is no resident, under [Options.Only].
 var ErrAbsent = errors.New("no resident process is running")
 
-// callAttempts is how often a call follows a resident that has gone.
-const callAttempts = 4
+// maxDeaths is how many residents may die under one call. One that stops in
+// good order does not count.
+const maxDeaths = 4
 
 // client is a [turnlog.Service] that runs each call wherever the store is open.
 type client struct {
@@ -102,24 +103,30 @@ func (c *client) Close() error {
 	return err
 }
 
-// errAgain marks a call that may safely be made again.
-var errAgain = errors.New("the resident process has gone")
+// After either of these a call may safely be made again.
+var (
+	errStopped = errors.New("the resident process has stopped")
+	errDied    = errors.New("the resident process has died")
+)
 
 func call[Request, Result any](ctx context.Context, c *client, op operation[Request, Result], req Request, out io.Writer) (result Result, err error) {
-	for range callAttempts {
+	for deaths := 0; deaths < maxDeaths; {
 		l, engine, err := c.reach(ctx)
 		if err != nil {
 			return result, err
 		} else if engine != nil {
 			return op.run(engine, ctx, req, out)
 		}
-		if result, err = callOver(ctx, l, op, req, out); !errors.Is(err, errAgain) {
+		switch result, err = callOver(ctx, l, op, req, out); {
+		case !errors.Is(err, errStopped) && !errors.Is(err, errDied):
 			return result, err
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return result, ctx.Err()
+		case errors.Is(err, errDied):
+			deaths++
 		}
 	}
-	return result, &turnlog.Error{Code: turnlog.CodeFailed, Message: "the resident process keeps stopping", Hint: "run the command with UNDO_RESIDENT=0 to see why"}
+	return result, &turnlog.Error{Code: turnlog.CodeFailed, Message: "the resident process keeps dying", Hint: "run the command with UNDO_RESIDENT=0 to see why"}
 }
 
 func callOver[Request, Result any](ctx context.Context, l *link, op operation[Request, Result], req Request, out io.Writer) (result Result, err error) {
@@ -130,7 +137,7 @@ func callOver[Request, Result any](ctx context.Context, l *link, op operation[Re
 		return result, &turnlog.Error{Code: turnlog.CodeUsage, Message: "the request is over 16 MiB"}
 	}
 	if _, err := l.Write(message.Bytes()); err != nil {
-		return result, errAgain
+		return result, errStopped
 	}
 	defer context.AfterFunc(ctx, func() {
 		if _ = l.CloseWrite(); !op.restores {
@@ -150,9 +157,11 @@ func callOver[Request, Result any](ctx context.Context, l *link, op operation[Re
 			l.fail(err)
 			return result, &turnlog.Error{Code: turnlog.CodeFailed, Message: "the resident process died during the " + op.name,
 				Hint: "nothing is lost; `undo status` shows how far it got"}
-		case err != nil, f.Code == codeCancelled:
+		case err != nil:
 			l.fail(err)
-			return result, errAgain
+			return result, errDied
+		case f.Code == codeCancelled:
+			return result, errStopped
 		case f.Code != "":
 			return result, &turnlog.Error{Code: f.Code, Message: f.Message, Hint: f.Hint}
 		case f.Final:
