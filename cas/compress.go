@@ -40,8 +40,9 @@ func compress(dst, content []byte) []byte {
 	return encoder.EncodeAll(content, dst)
 }
 
-func decompress(frame []byte) ([]byte, error) {
+// decompress appends a frame's content to dst.
+func decompress(dst, frame []byte) ([]byte, error) {
 	decoder := decoders.Get().(*zstd.Decoder)
 	defer decoders.Put(decoder)
-	return decoder.DecodeAll(frame, nil)
+	return decoder.DecodeAll(frame, dst)
 }

@@ -143,7 +143,11 @@ func (s *Store) load(id ID) (stored, error) {
 	return blob, err
 }
 
-func (s *Store) find(id ID) (blob stored, found bool, err error) {
+func (s *Store) find(id ID) (blob stored, found bool, err error) { return s.findInto(nil, id) }
+
+// findInto, given a buffer, reads through that and not the pack cache. The
+// payload then lasts until the buffer is used again.
+func (s *Store) findInto(buffer []byte, id ID) (blob stored, found bool, err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	key := blobKey(id)
@@ -152,7 +156,7 @@ func (s *Store) find(id ID) (blob stored, found bool, err error) {
 			e, err := decodeEntry(value)
 			if err == nil {
 				blob.header = e.header
-				blob.payload, err = s.payload(l, e)
+				blob.payload, err = s.payload(buffer, l, e)
 			}
 			if err != nil {
 				return damaged("blob %.12s in %s cannot be read", id, l)
@@ -166,19 +170,32 @@ func (s *Store) find(id ID) (blob stored, found bool, err error) {
 	return stored{}, false, s.whenAbsent
 }
 
-func (s *Store) payload(l *layer, e entry) ([]byte, error) {
+func (s *Store) payload(buffer []byte, l *layer, e entry) (_ []byte, err error) {
 	switch {
 	case e.pack != 0:
-		pack, err := s.packs.get(l, e.pack)
+		var pack []byte
+		if buffer == nil {
+			pack, err = s.packs.get(l, e.pack)
+		} else {
+			pack, err = l.readPack(buffer, e.pack)
+		}
 		if end := e.offset + e.length; err == nil && end <= len(pack) {
 			return pack[e.offset:end:end], nil
 		}
 		return nil, ErrDamaged
 	case e.form == whole:
-		return decompress(e.inline)
+		return decompress(buffer, e.inline)
 	default:
 		return bytes.Clone(e.inline), nil
 	}
+}
+
+func (l *layer) readPack(buffer []byte, number int) (content []byte, err error) {
+	_, err = l.view(packKey(number), func(frame []byte) error {
+		content, err = decompress(buffer, frame)
+		return err
+	})
+	return content, err
 }
 
 // packCache holds the packs that were last read, since neighbours in a
@@ -203,13 +220,7 @@ func (c *packCache) get(l *layer, number int) ([]byte, error) {
 		pack = c.packs[i]
 		c.packs = slices.Delete(c.packs, i, i+1)
 	} else {
-		pack.read = sync.OnceValues(func() (content []byte, err error) {
-			_, err = l.view(packKey(number), func(frame []byte) error {
-				content, err = decompress(frame)
-				return err
-			})
-			return content, err
-		})
+		pack.read = sync.OnceValues(func() ([]byte, error) { return l.readPack(nil, number) })
 	}
 	if len(c.packs) == cachedPacks {
 		c.packs = slices.Delete(c.packs, 0, 1)

@@ -227,11 +227,14 @@ func (s *Store) inlineEntry(blob pendingBlob) entry {
 
 // deltaEntry returns the zero entry if there is no sound base.
 func (s *Store) deltaEntry(blob pendingBlob) entry {
+	// Fresh memory for each base would cost more in page faults than reading it does.
+	buffer := chunkBuffers.Get().(*[maxChunk]byte)
+	defer chunkBuffers.Put(buffer)
 	baseID := blob.like
-	base, err := s.load(baseID)
+	base, _, err := s.findInto(buffer[:0], baseID)
 	if err == nil && base.form == delta {
 		baseID = base.ref
-		base, err = s.load(baseID)
+		base, _, err = s.findInto(buffer[:0], baseID)
 	}
 	if err != nil || base.form != whole || len(base.payload) < minDelta || Sum(base.payload) != baseID {
 		return entry{}

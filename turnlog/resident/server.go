@@ -5,8 +5,6 @@ import (
 	"errors"
 	"net"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -34,7 +32,8 @@ type server struct {
 	socket     os.FileInfo
 	socketPath string
 
-	calls sync.WaitGroup
+	memory memory
+	calls  sync.WaitGroup
 	// stoppers are the clients that wait for the store to be released.
 	stoppers sync.WaitGroup
 	released chan struct{}
@@ -96,8 +95,9 @@ func (s *server) run(ctx context.Context, listener *net.UnixListener) (err error
 			}
 			s.connected(1)
 			s.calls.Go(func() {
-				defer s.connected(-1)
 				s.serve(ctx, conn)
+				s.connected(-1)
+				s.memory.recycle()
 			})
 		}
 	})
@@ -170,8 +170,7 @@ func (s *server) startUpkeep(ctx context.Context) {
 		if _ = s.Upkeep(ctx); ctx.Err() != nil {
 			return
 		}
-		runtime.GC() // a pool takes two collections to empty
-		debug.FreeOSMemory()
+		s.memory.release()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.upkeepNext = began.Add(min(upkeepShare*s.now().Sub(began), time.Minute))
@@ -181,9 +180,7 @@ func (s *server) startUpkeep(ctx context.Context) {
 // Status adds the resident's own state.
 func (s *server) Status(ctx context.Context, req turnlog.StatusRequest) (turnlog.StatusResult, error) {
 	result, err := s.Engine.Status(ctx, req)
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	result.Resident = &turnlog.Resident{PID: os.Getpid(), Since: s.since, HeapBytes: memory.HeapAlloc}
+	result.Resident = &turnlog.Resident{PID: os.Getpid(), Since: s.since, HeapBytes: metric(heapObjects)}
 	result.Resident.Watches, result.Resident.Polling = s.Watching()
 	return result, err
 }

@@ -33,6 +33,7 @@ type ScanOptions struct {
 type scan struct {
 	ctx       context.Context
 	began     time.Time
+	thorough  bool
 	rootPath  string
 	root      disk.Dir
 	device    uint64
@@ -62,11 +63,8 @@ type scan struct {
 // Scan reads the workspace as it is now. A root that does not exist is empty.
 func (w *Worktree) Scan(ctx context.Context, options ScanOptions) (*Snapshot, error) {
 	w.watcher.drain(&w.suspects)
-	if options.StatAll {
-		w.Suspect("")
-	}
 	s := &scan{
-		ctx: ctx, began: time.Now(), rootPath: w.root, policy: &options.Policy, policySum: options.sum(), excluded: byDirectory(options.Excluded),
+		ctx: ctx, began: time.Now(), thorough: options.StatAll, rootPath: w.root, policy: &options.Policy, policySum: options.sum(), excluded: byDirectory(options.Excluded),
 		sink: options.Sink, meter: options.Meter, git: &w.git, watcher: w.watcher, trees: make(map[cas.ID]objects.Tree),
 	}
 	snapshot := &Snapshot{root: &directory{previous: w.known}, trees: s.trees}
@@ -110,7 +108,7 @@ func (s *scan) walkAndRead(w *Worktree, snapshot *Snapshot) error {
 	err = s.walkFromRoot(snapshot.root, &w.suspects)
 	// A write through a hard link raises no event under the file's other names,
 	// and only a look at every file finds those.
-	if err == nil && s.newLink.Load() && !w.suspects.self {
+	if err == nil && s.newLink.Load() && !w.suspects.self && !s.thorough {
 		w.Suspect("")
 		*snapshot.root = directory{previous: w.known}
 		err = s.walkFromRoot(snapshot.root, &w.suspects)
@@ -130,7 +128,7 @@ func (s *scan) walkFromRoot(root *directory, suspects *suspects) error {
 	if err != nil {
 		return err
 	}
-	top := visit{into: root, suspects: suspects, folder: new(folder)}
+	top := visit{into: root, suspects: suspects, statAll: s.thorough, folder: new(folder)}
 	if top.info, err = dir.Info(); err != nil {
 		dir.Close()
 		return err
