@@ -28,7 +28,7 @@ export async function revertNarrowly(
 
   let result: RestoreResult
   if (switches.outside && refused.length > 0) {
-    result = await run(fixed, switches, [...new Set(allowed.map(({ path }) => resolve(plan.root, topOf(path))))])
+    result = await run(fixed, switches, [...new Set(allowed.map(({ path }) => (isAbsolute(path) ? path : plan.root)))])
     result = { ...result, files: [...result.files, ...refused.map(skippedOutside)], incomplete: true }
   } else {
     result = dryRun && refused.length === 0 ? plan : await run(fixed, switches)
@@ -41,11 +41,6 @@ export async function revertNarrowly(
   const others = result.files.filter(({ needs }) => needs !== 'force')
   const incomplete = forced.incomplete || others.some(({ needs, action }) => needs || action === 'failed')
   return { ...forced, files: [...others, ...forced.files], incomplete }
-}
-
-/** A path outside the workspace, or the workspace's own entry above one inside. The root would select both kinds. */
-function topOf(path: string): string {
-  return isAbsolute(path) ? path : path.replace(/\/.*/s, '')
 }
 
 function skippedOutside({ path }: RestoredFile): RestoredFile {
