@@ -247,7 +247,9 @@ func FuzzSocketMessage(f *testing.F) {
 		_ = conn.SetDeadline(time.Now().Add(time.Minute))
 		_, _ = conn.Write(append([]byte{'c'}, message...)) // it may hang up first
 		// Hanging up would cancel a whole call, and only that ends a broken one.
-		if decoder := gob.NewDecoder(bytes.NewReader(message)); decoder.DecodeValue(reflect.Value{}) != nil || decoder.DecodeValue(reflect.Value{}) != nil {
+		decoder := gob.NewDecoder(bytes.NewReader(message))
+		nameErr, requestErr := decoder.DecodeValue(reflect.Value{}), decoder.DecodeValue(reflect.Value{})
+		if nameErr != nil || requestErr != nil {
 			_ = conn.CloseWrite()
 		}
 		answer, err := io.ReadAll(conn)
