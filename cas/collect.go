@@ -19,6 +19,8 @@ const (
 	maxActiveTables = 24
 	// maxActiveBytes bounds the active layer, which is checked on every open.
 	maxActiveBytes = 8 << 20
+	// maxTidy bounds the merging that a command may have to wait for.
+	maxTidy = 12 << 20
 )
 
 // Thoroughness is how much garbage [Store.Collect] may leave.
@@ -122,7 +124,7 @@ func (set *LiveSet) dueLayers(how Thoroughness) (due []*layer, liveCost map[*lay
 func (s *Store) Crowded() bool { return len(s.sealed) > maxLayers }
 
 // Tidy empties the active layer into a sealed one if it has grown enough to
-// slow an open. It drops nothing, and takes some tens of milliseconds.
+// slow an open. It drops nothing, and mostly takes some tens of milliseconds.
 func (s *Store) Tidy(ctx context.Context) error {
 	if s.active == nil || !s.active.writable ||
 		s.active.tableCount() < maxActiveTables && s.active.bytesOnDisk() < maxActiveBytes {
@@ -131,18 +133,15 @@ func (s *Store) Tidy(ctx context.Context) error {
 	if err := cmp.Or(s.prepareDir(), checkRoom(s.dir, 0, Spare)); err != nil {
 		return err
 	}
-	// The newest layers come along while they are small, to keep their number down.
-	sources, size := s.layers()[:1], int64(0)
+	// The newest layers come along while they are small, or no larger than what
+	// is being copied already. Their number then grows with the log of history.
+	sources, size := s.layers()[:1], s.active.bytesOnDisk()
 	for _, l := range s.layers()[1:] {
-		if size += l.bytesOnDisk(); size > smallLayer {
+		next := l.bytesOnDisk()
+		if next > max(size, smallLayer/4) || size+next > maxTidy {
 			break
 		}
-		sources = append(sources, l)
-	}
-	for _, l := range sources {
-		if err := l.checkTables(true); err != nil {
-			return err
-		}
+		sources, size = append(sources, l), size+next
 	}
 	inv, err := takeInventory(sources)
 	if err != nil {

@@ -105,15 +105,15 @@ func (s *Store) copyBlobs(ctx context.Context, kept []item) (*layer, error) {
 
 // readBack checks the copies of the kept blobs against their IDs, as far as each
 // can be checked alone: a chunked one's chunks and list are blobs of their own.
-// A rewrite that drops nothing need only be faithful, which spares it reading
-// the base of every delta.
+// A delta need only be copied faithfully, which spares reading its base, and so
+// does everything in a rewrite that drops nothing.
 func (s *Store) readBack(ctx context.Context, copied *Store, kept []item, dropsNothing bool) error {
 	return eachItem(ctx, kept, func(it item) error {
 		blob, err := copied.load(it.id)
 		if err != nil {
 			return err
 		}
-		if dropsNothing {
+		if dropsNothing || blob.form == delta {
 			source, err := s.load(it.id)
 			if err == nil && (source.header != blob.header || !bytes.Equal(source.payload, blob.payload)) {
 				err = damaged("blob %.12s changed as it was copied", it.id)
