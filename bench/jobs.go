@@ -47,7 +47,7 @@ var jobs = []job{
 
 func firstJob(s *session) error {
 	return s.repeat(func(c *contender) error {
-		if err := c.reset(); err != nil {
+		if err := errors.Join(c.reset(), c.readAll()); err != nil {
 			return err
 		}
 		used, err := s.time(c, c.firstSnapshot, firstMeasure)

@@ -116,3 +116,14 @@ func (w *workspace) verify(want state) error {
 	}
 	return nil
 }
+
+// readAll brings the files back into the page cache, from which some systems
+// drop whatever has lain unused for a minute.
+func (w *workspace) readAll() error {
+	return filepath.WalkDir(w.root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			_, err = os.ReadFile(path)
+		}
+		return err
+	})
+}
