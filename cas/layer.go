@@ -214,15 +214,19 @@ const pairOverhead = 100
 
 func (p pair) size() int { return len(p.key) + len(p.value) + pairOverhead }
 
+func sizeOf(pairs []pair) (size int) {
+	for _, p := range pairs {
+		size += p.size()
+	}
+	return size
+}
+
 // maxCommit is safely under what one Badger transaction holds.
 const maxCommit = 1 << 20
 
 // commit writes the pairs atomically and durably.
 func (l *layer) commit(pairs []pair, reserve Reserve) error {
-	var size int64
-	for _, p := range pairs {
-		size += int64(p.size())
-	}
+	size := int64(sizeOf(pairs))
 	if size > maxCommit {
 		return fmt.Errorf("%d bytes of records are too many for one write", size)
 	}

@@ -177,13 +177,6 @@ func (w *Writer) Commit(records Batch) (err error) {
 	return s.rewrite(context.Background(), []*layer{s.active}, inv.items, records, s.Epoch())
 }
 
-func sizeOf(pairs []pair) (size int) {
-	for _, p := range pairs {
-		size += p.size()
-	}
-	return size
-}
-
 // Discard drops what was put since the last commit. The writer can then be
 // used again.
 func (w *Writer) Discard() (err error) {
