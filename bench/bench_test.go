@@ -28,6 +28,7 @@ func check(t *testing.T, err error) {
 func TestEveryJobOnTinyTrees(t *testing.T) {
 	out, scratch, given := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "a<b>")
 	check(t, generate(given, 40, 2))
+	check(t, generate(filepath.Join(given, "node_modules"), 5, 3))
 	var names []string
 	for _, j := range jobs {
 		names = append(names, j.name)
@@ -46,6 +47,10 @@ func TestEveryJobOnTinyTrees(t *testing.T) {
 		{"a<b>", "first snapshot, against generated-30 (1.3x the files)", "undo"},
 		{"a<b>", "hook after a shell call with 10 edits, against a snapshot", "undo"},
 		{"a<b>", "idle: heap", "undo"},
+		{"a<b>", "CLI: checkout good -- PATH", "undo-no-resident"},
+		{"a<b>", "hook: PostToolUse Edit", "undo-no-resident"},
+		{"a<b>", "MCP: undo redo", "undo"},
+		{"a<b>", "Go API: forget PATH", "undo"},
 		{"a<b>", "store growth over 2 turns", "git"},
 		{"a<b>", "gc after 4 turns, against 2", "undo"},
 		{"a<b>", "revert of 12 files", "git"},
@@ -66,14 +71,14 @@ func TestEveryJobOnTinyTrees(t *testing.T) {
 	}
 }
 
-// newWorkspace returns a copy of a generated tree.
-func newWorkspace(t *testing.T, seed uint64) *workspace {
+// newWorkingCopy returns a copy of a generated tree.
+func newWorkingCopy(t *testing.T, seed uint64) *workingCopy {
 	t.Helper()
 	dir := t.TempDir()
 	check(t, generate(dir, 30, seed))
 	original, err := readTree("test", dir)
 	check(t, err)
-	w := &workspace{root: t.TempDir(), tree: original}
+	w := &workingCopy{root: t.TempDir(), tree: original}
 	check(t, original.copyTo(w.root))
 	w.copied = time.Now().Add(-time.Second)
 	return w
@@ -81,7 +86,7 @@ func newWorkspace(t *testing.T, seed uint64) *workspace {
 
 func TestSeedFixesTheTree(t *testing.T) {
 	contents := func(seed uint64) state {
-		w := newWorkspace(t, seed)
+		w := newWorkingCopy(t, seed)
 		if w.tree.Files != 30 {
 			t.Errorf("%d files, want 30", w.tree.Files)
 		}
@@ -108,7 +113,7 @@ func TestVerifyCatchesWrongRestores(t *testing.T) {
 			return errors.Join(os.WriteFile(path, text, 0o644), os.Chtimes(path, info.ModTime(), info.ModTime()))
 		},
 	} {
-		w := newWorkspace(t, 1)
+		w := newWorkingCopy(t, 1)
 		want, err := w.state()
 		check(t, errors.Join(err, w.verify(want), spoil(filepath.Join(w.root, w.tree.editable[0]))))
 		if w.verify(want) == nil {

@@ -30,7 +30,8 @@ func (j job) wants(k kind) bool { return j.only == nil || j.only(k) }
 
 func isResident(k kind) bool { return k.isUndo() && k.watcher }
 
-// jobs run in this order, which puts those that age the store last.
+// jobs run in this order, which puts those that age the store or add to the
+// workspace last.
 var jobs = []job{
 	{name: "first", about: "the first snapshot: time, memory and store size", run: firstJob, fromScratch: true},
 	{name: "snapshot", about: "a snapshot after 10 edits", run: snapshotJob},
@@ -41,6 +42,7 @@ var jobs = []job{
 	{name: "growth", about: "store growth over many small turns, before and after each tool's gc", run: growthJob},
 	{name: "history", about: "log, status, diff, snapshot, revert, checkout and gc as turns pile up", run: historyJob, only: kind.isUndo},
 	{name: "bulk", about: "revert and checkout of many files, half edited and half deleted", run: bulkJob},
+	{name: "doors", about: "every command through the CLI, hooks, MCP and Go API, with the ignored files and .git in place", run: doorsJob, only: kind.isUndo, fromScratch: true},
 	{name: "bigfile", about: "inserting a few bytes into one large file", run: bigFileJob, files: bigFile},
 	{name: "reclaim", about: "gc --max 2 after twenty turns that each rewrite 5 MB", run: reclaimJob, files: churnedFile, only: kind.isUndo},
 }

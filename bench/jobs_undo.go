@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -64,80 +63,6 @@ func (s *session) timeCommands(suffix string, turns int) error {
 		}
 		return command(c, "gc", "--max", strconv.Itoa(turns))
 	})
-}
-
-// hookJob plays Claude Code's side of a turn with one shell call that edits files.
-func hookJob(s *session) error {
-	const (
-		pre      = "hook before a shell call"
-		post     = "hook after a shell call with 10 edits"
-		snapshot = "snapshot, in turn with the hooks"
-	)
-	prompts := 0
-	err := s.repeat(func(c *contender) error {
-		prompts++
-		hook := func(event string, measures ...string) error {
-			payload, err := hookPayload(event, c.root, prompts)
-			if err == nil {
-				_, err = s.time(c, func() error {
-					_, err := c.shell.pipe(payload, "hook", "claude")
-					return err
-				}, measures...)
-			}
-			return err
-		}
-		if err := errors.Join(hook("UserPromptSubmit"), hook("PreToolUse", pre)); err != nil {
-			return err
-		}
-		_, editErr := c.edit(smallEdit)
-		if err := errors.Join(editErr, hook("PostToolUse", post), hook("Stop")); err != nil {
-			return err
-		}
-		// A hook exits 0 whatever happens, so only the log shows that it worked.
-		turn, err := c.undo().latestTurn()
-		if err != nil {
-			return err
-		}
-		if turn.Session == "" || turn.Counts.Modified != smallEdit || turn.Unsure != 0 {
-			return fmt.Errorf("the hooks did not record the call's edits: %+v", turn)
-		}
-		_, err = s.timeSnapshot(c, snapshot)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return s.each(func(c *contender) error {
-		for _, measure := range []string{pre, post} {
-			s.recordRatio(c, measure+", against a snapshot", s.report.find(s.tree.Name, measure), s.report.find(s.tree.Name, snapshot))
-		}
-		_, err := c.daemon()
-		return err
-	})
-}
-
-func hookPayload(event, cwd string, prompt int) (string, error) {
-	payload := map[string]any{
-		"hook_event_name": event,
-		"session_id":      "00000000-0000-4000-8000-000000000000",
-		"prompt_id":       fmt.Sprintf("00000000-0000-4000-8000-%012d", prompt),
-		"transcript_path": cwd + ".jsonl",
-		"cwd":             cwd,
-		"permission_mode": "acceptEdits",
-	}
-	switch event {
-	case "UserPromptSubmit":
-		payload["prompt"] = "format the code"
-	case "PostToolUse":
-		payload["tool_response"] = map[string]any{"stdout": "10 files changed", "stderr": "", "interrupted": false}
-		fallthrough
-	case "PreToolUse":
-		payload["tool_name"] = "Bash"
-		payload["tool_input"] = map[string]string{"command": "make format"}
-		payload["tool_use_id"] = fmt.Sprintf("toolu_%d", prompt)
-	}
-	text, err := json.Marshal(payload)
-	return string(text), err
 }
 
 // idleJob first waits out the work that the resident process saves for a quiet

@@ -111,7 +111,7 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 	listFlag(flags, &o.jobs, "jobs", "jobs to run", oneOf(jobNames))
 	listFlag(flags, &o.tools, "tools", "tools to run, if they are on PATH", oneOf(toolNames))
 	listFlag(flags, &o.bulk, "bulk", "file counts for the bulk job", positive)
-	listFlag(flags, &o.turns, "turns", "history lengths for the history job", positive)
+	listFlag(flags, &o.turns, "turns", "history lengths for the history job; the doors job takes the shortest", positive)
 	flags.StringVar(&o.undo, "undo", "", "the undo `binary` (default: build ./cli/undo)")
 	flags.StringVar(&o.scratch, "scratch", os.TempDir(), "a `directory` on the disk to measure, with room for a copy of the tree per tool")
 	flags.StringVar(&o.out, "out", filepath.Join("bench", "results"), "the `directory` for results.md, results.json and results.svg")

@@ -28,9 +28,10 @@ type session struct {
 type contender struct {
 	kind
 	tool
-	workspace
-	shell *shell
-	ready bool // it has a store with a first snapshot
+	workingCopy
+	shell   *shell
+	ready   bool // it has a store with a first snapshot
+	prompts int  // how many the hooks have reported
 }
 
 func (c *contender) undo() *undoTool { return c.tool.(*undoTool) }
@@ -46,7 +47,7 @@ func (s *session) open(base string, jobs []job) error {
 		}
 		sh := &shell{launcher: s.launcher, program: s.programs[k.program], root: root, home: filepath.Join(base, k.name, "home")}
 		s.all = append(s.all, &contender{kind: k, tool: k.open(sh, k.watcher), shell: sh,
-			workspace: workspace{root: root, tree: s.tree, copied: time.Now()}})
+			workingCopy: workingCopy{root: root, tree: s.tree, copied: time.Now()}})
 	}
 	return s.sleep(settle)
 }

@@ -92,10 +92,10 @@ func (u *undoTool) residentStatus() (residentStatus, error) {
 }
 
 type turnSummary struct {
-	Number  int
-	Session string
-	Counts  struct{ Modified int }
-	Unsure  int
+	Number int
+	Key    string
+	Counts struct{ Modified int }
+	Unsure int
 }
 
 func (u *undoTool) latestTurn() (turnSummary, error) {

@@ -27,6 +27,7 @@ type tree struct {
 	dir      string
 	entries  []treeEntry // parents first
 	editable []string    // text files that a job may edit or delete
+	omitted  []string    // the topmost ignored paths
 }
 
 type treeEntry struct {
@@ -49,14 +50,15 @@ func (t *tree) read(dir string, rules *ignore.Stack) error {
 		rules = rules.Push(dir, text, false)
 	}
 	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
 		if rules.Match(dir, entry.Name(), entry.IsDir()) == ignore.Ignored {
+			t.omitted = append(t.omitted, name)
 			continue
 		}
 		info, err := entry.Info()
 		if err != nil {
 			return err
 		}
-		name := path.Join(dir, entry.Name())
 		t.entries = append(t.entries, treeEntry{name, info.Mode()})
 		switch {
 		case info.IsDir():
@@ -80,14 +82,33 @@ func isSource(name string) bool {
 	}, path.Ext(name))
 }
 
-// copyTo copies the tree with the only modes that git restores, and with old
-// times, so that no tool has to distrust its stat cache.
-func (t *tree) copyTo(root string) error {
+func (t *tree) copyTo(root string) error { return t.copyEntries(root, t.entries) }
+
+// omittedEntries lists all that the tree omits, such as .git and node_modules.
+func (t *tree) omittedEntries() ([]treeEntry, error) {
+	var entries []treeEntry
+	for _, top := range t.omitted {
+		err := filepath.Walk(filepath.Join(t.dir, top), func(path string, info fs.FileInfo, err error) error {
+			if err == nil {
+				entries = append(entries, treeEntry{path[len(t.dir):], info.Mode()})
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+// copyEntries copies with the only modes that git restores, and with old times,
+// so that no tool has to distrust its stat cache.
+func (t *tree) copyEntries(root string, entries []treeEntry) error {
 	if err := os.MkdirAll(root, 0o755); err != nil {
 		return err
 	}
 	yesterday := time.Now().Add(-24 * time.Hour)
-	for _, entry := range t.entries {
+	for _, entry := range entries {
 		from, to := filepath.Join(t.dir, entry.path), filepath.Join(root, entry.path)
 		var err error
 		switch entry.mode.Type() {

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// A workspace is one tool's copy of a tree.
-type workspace struct {
+// A workingCopy is one tool's copy of a tree.
+type workingCopy struct {
 	root   string
 	tree   *tree
 	copied time.Time  // a file not touched since then is as in the tree
@@ -22,7 +22,7 @@ type workspace struct {
 }
 
 // pick chooses n different editable files.
-func (w *workspace) pick(n int) ([]string, error) {
+func (w *workingCopy) pick(n int) ([]string, error) {
 	if n > len(w.tree.editable) {
 		return nil, fmt.Errorf("the job edits %d source files, and the tree has %d", n, len(w.tree.editable))
 	}
@@ -36,25 +36,32 @@ func (w *workspace) pick(n int) ([]string, error) {
 }
 
 // edit inserts a line into each of n files and returns their paths.
-func (w *workspace) edit(n int) ([]string, error) {
+func (w *workingCopy) edit(n int) ([]string, error) {
 	paths, err := w.pick(n)
+	if err != nil {
+		return nil, err
+	}
+	return paths, w.insertLines(paths)
+}
+
+func (w *workingCopy) insertLines(paths []string) error {
 	for _, name := range paths {
 		name = filepath.Join(w.root, name)
 		text, err := os.ReadFile(name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		at := bytes.LastIndexByte(text[:w.random.IntN(len(text)+1)], '\n') + 1
 		line := fmt.Appendf(nil, "// edit %x\n", w.random.Uint64())
 		if err := os.WriteFile(name, slices.Insert(text, at, line...), 0o644); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return paths, err
+	return nil
 }
 
 // wreck edits n files and then deletes half of them.
-func (w *workspace) wreck(n int) ([]string, error) {
+func (w *workingCopy) wreck(n int) ([]string, error) {
 	paths, err := w.edit(n)
 	for _, name := range paths[:len(paths)/2] {
 		err = errors.Join(err, os.Remove(filepath.Join(w.root, name)))
@@ -72,7 +79,7 @@ type fileState struct {
 
 // state walks the whole workspace. It reads each file that anything has touched
 // since the copy was made.
-func (w *workspace) state() (state, error) {
+func (w *workingCopy) state() (state, error) {
 	s := make(state, len(w.tree.entries))
 	return s, filepath.Walk(w.root, func(path string, info fs.FileInfo, err error) error {
 		if err != nil {
@@ -99,7 +106,7 @@ func (w *workspace) state() (state, error) {
 }
 
 // verify fails unless the workspace is exactly in the state want.
-func (w *workspace) verify(want state) error {
+func (w *workingCopy) verify(want state) error {
 	got, err := w.state()
 	if err != nil {
 		return err
@@ -119,7 +126,7 @@ func (w *workspace) verify(want state) error {
 
 // readAll brings the files back into the page cache, from which some systems
 // drop whatever has lain unused for a minute.
-func (w *workspace) readAll() error {
+func (w *workingCopy) readAll() error {
 	return filepath.WalkDir(w.root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			_, err = os.ReadFile(path)
