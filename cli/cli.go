@@ -3,9 +3,9 @@
 // an invocation (invocation.go).
 //
 // A command makes one request of the engine and hands the result to package
-// render. Results go to standard output; errors, warnings and progress go to
-// standard error. With --json, standard output holds one object, be it the
-// result or the error.
+// render (output.go). Results go to standard output; errors, warnings and
+// progress go to standard error. With --json, standard output holds one
+// object, be it the result or the error.
 package cli
 
 import (

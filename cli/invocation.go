@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -13,7 +10,6 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/undo-engine/undo/cli/install"
-	"github.com/undo-engine/undo/cli/render"
 	"github.com/undo-engine/undo/cli/terminal"
 	"github.com/undo-engine/undo/turnlog"
 	"github.com/undo-engine/undo/turnlog/resident"
@@ -93,42 +89,6 @@ func (in *invocation) urfaveCommand(c *command) *urfave.Command {
 	return converted
 }
 
-// locate finds the workspace.
-func (in *invocation) locate() error {
-	home, err := workspace.DefaultHome()
-	if err != nil {
-		return err
-	}
-	if dir := in.flags.String("C"); dir != "" {
-		in.ws, err = home.At(dir)
-		in.dir = in.ws.Root
-		return err
-	}
-	if in.dir, err = currentDir(); err != nil {
-		return err
-	}
-	if in.command.scope == scopeSession {
-		var bound bool
-		if in.ws, bound = home.ForSession(in.flags.String("session")); bound {
-			return nil
-		}
-	}
-	in.ws, err = home.Find(in.dir)
-	return err
-}
-
-// currentDir works in a directory that has just been deleted, which is where
-// people often stand when they need undo. The shell still knows its name.
-func currentDir() (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		if dir = os.Getenv("PWD"); !filepath.IsAbs(dir) {
-			return "", fmt.Errorf("the current directory is gone (%w); name the workspace with -C and its full path", err)
-		}
-	}
-	return workspace.Resolve(dir), nil
-}
-
 // operand returns the operand at index i, or "" if it was left out.
 func (in *invocation) operand(i int) string {
 	if i < len(in.operands) {
@@ -145,25 +105,6 @@ func (in *invocation) number(flag string) (int, error) {
 		return 0, usageError(in.command.helpHint(), "%s needs a whole number from 1 up, not %q", spell(flag), text)
 	}
 	return n, nil
-}
-
-// absolute starts a relative path at the person's directory. It does not clean
-// the path, since "link/.." is not where the link is.
-func (in *invocation) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return in.dir + string(filepath.Separator) + path
-}
-
-// paths makes the person's paths absolute. A symlink named last stays itself.
-func (in *invocation) paths(typed []string) []string {
-	var paths []string
-	for _, path := range typed {
-		dir, name := filepath.Split(in.absolute(path))
-		paths = append(paths, filepath.Join(workspace.Resolve(dir), name))
-	}
-	return paths
 }
 
 // connect lends the engine to use. In-process it holds the store's lock, so
@@ -190,52 +131,4 @@ func call[Request, Result any](in *invocation, operation func(turnlog.Service, c
 	})
 	eraseProgress()
 	return result, err
-}
-
-// report prints a result as JSON, or as layout has it followed by its warnings.
-func report[Result any](in *invocation, result Result, warnings []string, layout func(render.View, Result) render.Page) error {
-	if in.json {
-		return in.printJSON(result)
-	}
-	in.stdout.Print(layout(in.view(), result))
-	in.warn(warnings...)
-	return nil
-}
-
-// browse is report for a result that may be long enough for the pager.
-func browse[Result any](in *invocation, result Result, warnings []string, layout func(render.View, Result) render.Page) error {
-	if in.json {
-		return in.printJSON(result)
-	}
-	in.stdout.Page(layout(in.view(), result))
-	in.warn(warnings...)
-	return nil
-}
-
-// say prints result as JSON, or else one sentence.
-func (in *invocation) say(result any, format string, args ...any) error {
-	if in.json {
-		return in.printJSON(result)
-	}
-	in.stdout.Print(render.Page{{render.Plain.Textf(format, args...)}})
-	return nil
-}
-
-func (in *invocation) printJSON(result any) error {
-	encoded, err := render.JSON(result)
-	if err == nil {
-		_, err = in.stdout.Write(encoded)
-	}
-	return err
-}
-
-func (in *invocation) warn(warnings ...string) { in.stderr.Print(render.Warnings(warnings)) }
-
-func (in *invocation) view() render.View {
-	view := render.View{Undo: "undo", Dir: in.dir, Verbose: in.flags.Bool("verbose")}
-	view.Width, _ = in.stdout.Size()
-	if _, inside := workspace.Within(in.ws.Root, in.dir); in.flags.IsSet("C") || !inside {
-		view.Undo, view.Dir = render.Shell("undo", "-C", in.ws.Root), in.ws.Root
-	}
-	return view
 }

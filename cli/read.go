@@ -50,22 +50,6 @@ undo log -- src/main.go`,
 	}
 }
 
-func statusCommand() *command {
-	return &command{
-		name: "status", group: groupRead,
-		summary:  "show what is covered, and what is not recorded yet",
-		examples: "undo status",
-		flags:    []urfave.Flag{verboseFlag()},
-		run: func(in *invocation) error {
-			result, err := call(in, turnlog.Service.Status, turnlog.StatusRequest{})
-			if err != nil {
-				return err
-			}
-			return report(in, withAgents(result, in.ws), result.Warnings, layOutStatus)
-		},
-	}
-}
-
 func showCommand() *command {
 	return &command{
 		name: "show", group: groupRead, usage: "[TURN] [--patch]",

@@ -1,8 +1,6 @@
 package render
 
 import (
-	"cmp"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -219,78 +217,4 @@ func (r Restore) summary() Line {
 		return Line{Plain.Text(text + " "), Red.Text(r.tense("Some files were left as they are.", "Some files would be left as they are."))}
 	}
 	return Line{Plain.Text(text)}
-}
-
-// advise suggests the commands that finish a partial restore. They name the
-// turn by number, since "turn" now means the restore itself.
-func (v View) advise(p *Page, r Restore) {
-	failed := r.pathsWhere(func(f turnlog.RestoredFile) bool { return f.Action == turnlog.Failed })
-	if r.Checkout || len(r.Targets) == 0 {
-		if len(failed) > 0 && !r.DryRun {
-			v.suggest(p, "To try again, mend the cause and repeat the checkout after", "redo")
-		}
-		return
-	}
-	revert := "revert " + r.numberedRef()
-	if r.Session != "" {
-		revert += " --session " + Shell(r.Session)
-	}
-	if paths := r.Needing("force"); len(paths) > 0 {
-		// Without paths, --force would also drop the later edits that were just merged.
-		v.suggest(p, "To overwrite the later edits", revert+" --force"+cmp.Or(v.pathArguments(r.Root, paths), " -- PATH..."))
-	}
-	offer := func(purpose, option string, paths []string) {
-		if len(paths) > 0 {
-			v.suggest(p, purpose, revert+option+cmp.Or(v.pathArguments(r.Root, paths), v.allPathArguments(r.Root, r.Paths)))
-		}
-	}
-	offer("To include what may be somebody else's", " --unsure", r.Needing("unsure"))
-	offer("To include files outside the workspace", " --outside", r.Needing("outside"))
-	if !r.DryRun {
-		offer("To try again after mending the cause", "", failed)
-	}
-}
-
-func (r Restore) numberedRef() string {
-	oldest := strconv.Itoa(r.Targets[len(r.Targets)-1].Number)
-	switch {
-	case isChange(r.Ref):
-		return r.Ref
-	case strings.HasSuffix(r.Ref, ".."):
-		return oldest + ".."
-	}
-	return oldest
-}
-
-func isChange(ref string) bool {
-	turn, change, _ := strings.Cut(ref, ".")
-	return isNumber(turn) && isNumber(change)
-}
-
-func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
-
-// pathArguments is allPathArguments, or empty if there are too many to read.
-func (v View) pathArguments(root string, paths []string) string {
-	if len(paths) > briefLimit {
-		return ""
-	}
-	return v.allPathArguments(root, paths)
-}
-
-// allPathArguments returns " -- PATH..." as the reader would type it.
-func (v View) allPathArguments(root string, paths []string) string {
-	if len(paths) == 0 {
-		return ""
-	}
-	typed := make([]string, len(paths))
-	for i, path := range paths {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(root, path)
-		}
-		typed[i] = path
-		if rel, err := filepath.Rel(v.Dir, path); err == nil && len(rel) < len(path) {
-			typed[i] = rel
-		}
-	}
-	return " -- " + Shell(typed...)
 }

@@ -1,8 +1,6 @@
 package render
 
 import (
-	"strings"
-
 	"github.com/undo-engine/undo/turnlog"
 	"github.com/undo-engine/undo/turnlog/workspace"
 )
@@ -102,32 +100,6 @@ func (View) Workspaces(r Workspaces) Page {
 		plain.suggest(&p, "To bring back a deleted folder", "-C DIR checkout turn")
 		plain.suggest(&p, "To follow a moved folder", "workspaces attach OLD NEW")
 		plain.suggest(&p, "To drop a history", "workspaces remove DIR")
-	}
-	return p
-}
-
-// Failure lays out an error with its next step.
-func Failure(e *turnlog.Error) Page {
-	p := prefixed(Red.Text("undo:"), e.Message)
-	return append(p, prefixed(Cyan.Text("hint:"), e.Hint)...)
-}
-
-// Warnings lays out the warnings of a result.
-func Warnings(warnings []string) Page {
-	var p Page
-	for _, warning := range warnings {
-		p = append(p, prefixed(Yellow.Text("warning:"), warning)...)
-	}
-	return p
-}
-
-// prefixed indents all lines of a message but the first, so that a name with a
-// newline in it cannot pass for a message of its own.
-func prefixed(prefix Span, message string) Page {
-	var p Page
-	for line := range strings.Lines(message) {
-		p.Add(prefix, Plain.Text(" "+strings.TrimSuffix(line, "\n")))
-		prefix = Plain.Text(strings.Repeat(" ", len(prefix.text)))
 	}
 	return p
 }

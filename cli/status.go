@@ -5,12 +5,30 @@ import (
 	"strings"
 	"time"
 
+	urfave "github.com/urfave/cli/v2"
+
 	"github.com/undo-engine/undo/cli/hooks"
 	"github.com/undo-engine/undo/cli/install"
 	"github.com/undo-engine/undo/cli/render"
 	"github.com/undo-engine/undo/turnlog"
 	"github.com/undo-engine/undo/turnlog/workspace"
 )
+
+func statusCommand() *command {
+	return &command{
+		name: "status", group: groupRead,
+		summary:  "show what is covered, and what is not recorded yet",
+		examples: "undo status",
+		flags:    []urfave.Flag{verboseFlag()},
+		run: func(in *invocation) error {
+			result, err := call(in, turnlog.Service.Status, turnlog.StatusRequest{})
+			if err != nil {
+				return err
+			}
+			return report(in, withAgents(result, in.ws), result.Warnings, layOutStatus)
+		},
+	}
+}
 
 // statusResult is the engine's status, and whether the agents are reporting to it.
 type statusResult struct {
