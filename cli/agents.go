@@ -5,13 +5,19 @@ import (
 	"os"
 
 	"github.com/undo-engine/undo/cli/hooks"
+	"github.com/undo-engine/undo/cli/install"
 	"github.com/undo-engine/undo/cli/mcp"
 	"github.com/undo-engine/undo/cli/terminal"
 )
 
 const agentNames = "claude, codex, gemini or opencode"
 
-func completeAgents() completer { return completeWords("claude", "codex", "gemini", "opencode") }
+func completeAgents(*invocation, commandLine) (found []candidate) {
+	for _, agent := range install.Agents() {
+		found = append(found, candidate{agent.Name, agent.Title})
+	}
+	return found
+}
 
 func hookCommand() *command {
 	return &command{
@@ -20,7 +26,7 @@ func hookCommand() *command {
 		details: `Reads the event as JSON on standard input, and prints the agent's reply. It
 always exits 0, and reports a fault in the reply, for the agent to show.`,
 		examples: "undo hook claude < event.json",
-		minArgs:  1, maxArgs: 1, operands: []completer{completeAgents()},
+		minArgs:  1, maxArgs: 1, operands: []completer{completeAgents},
 		scope: scopeNone, alwaysSucceeds: true,
 		run: func(in *invocation) error {
 			if terminal.IsTerminal(os.Stdin) {

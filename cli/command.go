@@ -31,6 +31,8 @@ type command struct {
 	tail tail
 	// scope says how the workspace is found before run is called.
 	scope scope
+	// paged sends a result that is taller than the terminal through the pager.
+	paged bool
 	// alwaysSucceeds is for a host that takes any other exit code as a veto.
 	alwaysSucceeds bool
 
@@ -85,7 +87,8 @@ func commands() *command {
 	}
 	for _, c := range root.all() {
 		for _, sub := range c.subcommands {
-			if sub.parent = c; c != root {
+			sub.parent = c
+			if c != root {
 				sub.group = c.group
 			}
 		}

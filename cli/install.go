@@ -31,7 +31,7 @@ stays as it is. Then it takes the first snapshot.`,
 		examples: `undo install
 undo install codex --user`,
 		flags:   installFlags(),
-		maxArgs: 1, operands: []completer{completeAgents()},
+		maxArgs: 1, operands: []completer{completeAgents},
 		run: installAgents,
 	}
 }
@@ -44,7 +44,7 @@ func uninstallCommand() *command {
 		examples: `undo uninstall
 undo uninstall gemini --user`,
 		flags:   installFlags(),
-		maxArgs: 1, operands: []completer{completeAgents()},
+		maxArgs: 1, operands: []completer{completeAgents},
 		run: uninstallAgents,
 	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"strings"
 )
 
@@ -15,15 +14,6 @@ undo man > ~/.local/share/man/man1/undo.1`,
 		scope: scopeNone,
 		run:   func(in *invocation) error { return in.printDocument("man", manPage(in.command.parent)) },
 	}
-}
-
-// printDocument prints text of our own making, or an object that holds it.
-func (in *invocation) printDocument(key, text string) error {
-	if in.json {
-		return in.printJSON(map[string]string{key: text})
-	}
-	_, err := io.WriteString(in.stdout, text)
-	return err
 }
 
 // manPage is written here because urfave/cli's own writer needs a Markdown

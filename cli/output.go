@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/undo-engine/undo/cli/render"
 	"github.com/undo-engine/undo/turnlog/workspace"
+	"io"
 )
 
 // report prints a result as JSON, or as layout has it followed by its warnings.
@@ -10,17 +11,12 @@ func report[Result any](in *invocation, result Result, warnings []string, layout
 	if in.json {
 		return in.printJSON(result)
 	}
-	in.stdout.Print(layout(in.view(), result))
-	in.warn(warnings...)
-	return nil
-}
-
-// browse is report for a result that may be long enough for the pager.
-func browse[Result any](in *invocation, result Result, warnings []string, layout func(render.View, Result) render.Page) error {
-	if in.json {
-		return in.printJSON(result)
+	page := layout(in.view(), result)
+	if in.command.paged {
+		in.stdout.Page(page)
+	} else {
+		in.stdout.Print(page)
 	}
-	in.stdout.Page(layout(in.view(), result))
 	in.warn(warnings...)
 	return nil
 }
@@ -32,6 +28,15 @@ func (in *invocation) say(result any, format string, args ...any) error {
 	}
 	in.stdout.Print(render.Page{{render.Plain.Textf(format, args...)}})
 	return nil
+}
+
+// printDocument prints text of our own making, or an object that holds it.
+func (in *invocation) printDocument(key, text string) error {
+	if in.json {
+		return in.printJSON(map[string]string{key: text})
+	}
+	_, err := io.WriteString(in.stdout, text)
+	return err
 }
 
 func (in *invocation) printJSON(result any) error {

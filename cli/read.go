@@ -32,7 +32,7 @@ undo log -- src/main.go`,
 			valueFlag("session", "list only the turns of session `S`"),
 			boolFlag("files", "name the first files of each turn"),
 		},
-		tail: tailPaths,
+		tail: tailPaths, paged: true,
 		run: func(in *invocation) error {
 			limit, err := in.number("n")
 			if err != nil {
@@ -45,7 +45,7 @@ undo log -- src/main.go`,
 			if err != nil {
 				return err
 			}
-			return browse(in, result, result.Warnings, render.View.Log)
+			return report(in, result, result.Warnings, render.View.Log)
 		},
 	}
 }
@@ -58,7 +58,8 @@ func showCommand() *command {
 undo show 14 --patch`,
 		flags:   []urfave.Flag{boolFlag("patch", "add the lines that the turn changed", "p"), walkSessionFlag(), verboseFlag()},
 		maxArgs: 1, operands: []completer{completeRefs},
-		run: show,
+		paged: true,
+		run:   show,
 	}
 }
 
@@ -79,11 +80,13 @@ func show(in *invocation) error {
 			return err
 		}
 	}
+	// A pipe gets patches that apply, so they cannot be laid out.
 	raw := !in.json && !in.stdout.Terminal
-	err = browse(in, showResult{shown, diff.Files}, shown.Warnings, func(v render.View, _ showResult) render.Page {
+	err = report(in, showResult{shown, diff.Files}, shown.Warnings, func(v render.View, _ showResult) render.Page {
 		page := v.Show(shown)
 		if len(diff.Files) > 0 {
-			if page.Add(); !raw {
+			page.Add()
+			if !raw {
 				page = append(page, v.Diff(diff)...)
 			}
 		}
@@ -106,6 +109,7 @@ undo diff turn~1 turn --stat
 undo diff 12 14 -- src > change.patch`,
 		flags:   []urfave.Flag{boolFlag("stat", "count the lines instead of showing them"), walkSessionFlag()},
 		maxArgs: 2, operands: []completer{completeRefs}, tail: tailPaths,
+		paged: true,
 		run: func(in *invocation) error {
 			request := turnlog.DiffRequest{
 				From: in.operand(0), To: in.operand(1), Session: in.flags.String("session"),
@@ -116,9 +120,9 @@ undo diff 12 14 -- src > change.patch`,
 			case err != nil:
 				return in.explainPathAsRef(err)
 			case request.Stat:
-				return browse(in, result, result.Warnings, render.View.DiffStat)
+				return report(in, result, result.Warnings, render.View.DiffStat)
 			case in.json || in.stdout.Terminal:
-				return browse(in, result, result.Warnings, render.View.Diff)
+				return report(in, result, result.Warnings, render.View.Diff)
 			}
 			in.warn(result.Warnings...)
 			return in.printPatches(result)
@@ -144,7 +148,8 @@ func catCommand() *command {
 undo cat 14 data.db > old.db`,
 		flags:   []urfave.Flag{walkSessionFlag()},
 		minArgs: 2, maxArgs: 2, operands: []completer{completeRefs, completeFiles},
-		run: cat,
+		paged: true,
+		run:   cat,
 	}
 }
 
@@ -171,7 +176,7 @@ func cat(in *invocation) error {
 	if !in.json && content.Len() > terminalLimit {
 		return &turnlog.Error{Code: turnlog.CodeTooLarge, Message: "the file is too large for a terminal", Hint: "send it to a file with > NAME"}
 	}
-	return browse(in, catResult{result, content.Bytes()}, result.Warnings, func(render.View, catResult) (page render.Page) {
+	return report(in, catResult{result, content.Bytes()}, result.Warnings, func(render.View, catResult) (page render.Page) {
 		page.AddText(render.Plain, content.String())
 		return page
 	})

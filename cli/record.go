@@ -48,9 +48,10 @@ undo tag --delete green`,
 			}
 			layout := render.View.Tagged
 			if request.Delete {
-				if layout = render.View.Untagged; request.Ref != "" {
+				if request.Ref != "" {
 					return usageError("usage: undo tag --delete NAME", "unexpected argument %q", request.Ref)
 				}
+				layout = render.View.Untagged
 			}
 			result, err := call(in, turnlog.Service.Tag, request)
 			if err != nil {

@@ -15,6 +15,10 @@ import (
 
 func dryRunFlag() urfave.Flag { return boolFlag("dry-run", "show the plan and change nothing") }
 
+func overwriteFlag() urfave.Flag {
+	return boolFlag("force", "put files back whole, over any later edits", "f")
+}
+
 func undoCommand() *command {
 	return &command{
 		name: "undo", usage: "[COMMAND] [FLAGS]",
@@ -43,11 +47,12 @@ undo checkout turn~2             # go back to before the last two turns`,
 // undoLatest plans, asks and reverts. It reverts by number, since another turn
 // may be recorded while the person thinks.
 func undoLatest(in *invocation) error {
-	planned, err := call(in, turnlog.Service.Revert, turnlog.RevertRequest{Pending: true, DryRun: true})
+	pending := turnlog.RevertRequest{Pending: true, DryRun: true}
+	planned, err := call(in, turnlog.Service.Revert, pending)
 	if err != nil {
 		return err
 	}
-	plan := render.Restore{RestoreResult: planned}
+	plan := render.Reverted(pending, planned)
 	unsure := len(plan.Needing("unsure"))
 	if len(plan.Targets) == 0 || plan.Writes() == 0 && unsure == 0 {
 		return in.reportRestore(plan, nil)
@@ -95,7 +100,7 @@ undo revert 14.2                 # one change, as undo show lists them
 undo revert 14.. --session s1    # all that s1 did from turn 14 on`,
 		flags: []urfave.Flag{
 			dryRunFlag(),
-			boolFlag("force", "put files back whole, over any later edits", "f"),
+			overwriteFlag(),
 			boolFlag("unsure", "include changes that may be somebody else's"),
 			boolFlag("outside", "include changes outside the workspace"),
 			valueFlag("session", "take back only turns of session `S`"),
@@ -114,7 +119,7 @@ undo revert 14.. --session s1    # all that s1 did from turn 14 on`,
 
 func (in *invocation) revert(request turnlog.RevertRequest) error {
 	result, err := call(in, turnlog.Service.Revert, request)
-	return in.reportRestore(render.Restore{RestoreResult: result, Ref: request.Ref, Session: request.Session, Paths: request.Paths}, err)
+	return in.reportRestore(render.Reverted(request, result), err)
 }
 
 func checkoutCommand() *command {
@@ -144,7 +149,7 @@ undo checkout green -- src/`,
 
 func (in *invocation) checkout(request turnlog.CheckoutRequest) error {
 	result, err := call(in, turnlog.Service.Checkout, request)
-	return in.reportRestore(render.Restore{RestoreResult: result, Checkout: true, Ref: request.Ref, Paths: request.Paths}, err)
+	return in.reportRestore(render.CheckedOut(request, result), err)
 }
 
 func redoCommand() *command {
@@ -155,7 +160,7 @@ func redoCommand() *command {
 		examples: "undo redo",
 		flags: []urfave.Flag{
 			dryRunFlag(),
-			boolFlag("force", "put files back whole, over any later edits", "f"),
+			overwriteFlag(),
 			valueFlag("session", "consider only the restores made for session `S`"),
 			verboseFlag(),
 		},
@@ -163,7 +168,7 @@ func redoCommand() *command {
 			result, err := call(in, turnlog.Service.Redo, turnlog.RedoRequest{
 				Session: in.flags.String("session"), DryRun: in.flags.Bool("dry-run"), Force: in.flags.Bool("force"),
 			})
-			return in.reportRestore(render.Restore{RestoreResult: result, Redo: true}, err)
+			return in.reportRestore(render.Redone(result), err)
 		},
 	}
 }

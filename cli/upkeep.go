@@ -59,7 +59,8 @@ undo fsck --repair`,
 				return err
 			}
 			if slices.ContainsFunc(result.Damage, func(d turnlog.Damage) bool { return !d.Healed }) {
-				if in.exit = exitFailed; result.Repaired {
+				in.exit = exitFailed
+				if result.Repaired {
 					in.exit = exitPartial
 				}
 			}

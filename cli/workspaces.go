@@ -18,6 +18,7 @@ func workspacesCommand() *command {
 		summary:  "list the folders that have a history, with sizes",
 		examples: "undo workspaces",
 		scope:    scopeNone,
+		paged:    true,
 		run:      listWorkspaces,
 		subcommands: []*command{{
 			name: "attach", usage: "OLD [NEW]",
@@ -47,7 +48,7 @@ func listWorkspaces(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	return browse(in, render.Workspaces{Workspaces: list}, nil, render.View.Workspaces)
+	return report(in, render.Workspaces{Workspaces: list}, nil, render.View.Workspaces)
 }
 
 // recorded returns the workspace at dir, which must have a history.

@@ -51,8 +51,8 @@ func Run(ctx context.Context, agent string, stdin io.Reader, stdout io.Writer) {
 		answered <- answer(ctx, agent, wait, stdin)
 	}()
 	select {
-	case answer := <-answered:
-		answer.write(stdout)
+	case r := <-answered:
+		r.write(stdout)
 	case <-time.After(wait + 2*grace):
 		Refuse(stdout, fmt.Errorf("the hook got no complete event, or no answer from the engine, in %v", wait))
 	}

@@ -32,8 +32,8 @@ func (n notes) file(kind, subject string) string {
 	return filepath.Join(n.dir, kind+"-"+digest(kind, subject))
 }
 
-// read fills value from a note, and returns when that was last written.
-func read(file string, value any) (time.Time, bool) {
+// readNote fills value from a note, and returns when that was last written.
+func readNote(file string, value any) (time.Time, bool) {
 	content, err := os.ReadFile(file)
 	if err != nil || json.Unmarshal(content, value) != nil {
 		return time.Time{}, false
@@ -72,7 +72,7 @@ type Report struct {
 
 // LastReport returns the agent's latest report, if it has made one.
 func LastReport(ws workspace.Workspace, agent string) (report Report, ok bool) {
-	report.Time, ok = read(notesOf(ws).file("report", agent), &report)
+	report.Time, ok = readNote(notesOf(ws).file("report", agent), &report)
 	return report, ok
 }
 
@@ -92,7 +92,7 @@ func (n notes) setReport(agent string, report, last Report) {
 
 // parentOf returns the top session above a subagent's.
 func (n notes) parentOf(session string) (parent string, isChild bool) {
-	_, isChild = read(n.file("parent", session), &parent)
+	_, isChild = readNote(n.file("parent", session), &parent)
 	return parent, isChild
 }
 
@@ -105,7 +105,7 @@ func (n notes) setParent(session, parent string) {
 
 // missedBegin returns the session's latest prompt, if that was not recorded.
 func (n notes) missedBegin(session string) (request turnlog.BeginRequest, missed bool) {
-	_, missed = read(n.file("missed", session), &request)
+	_, missed = readNote(n.file("missed", session), &request)
 	return request, missed
 }
 
@@ -125,7 +125,7 @@ func (n notes) setCaller(arguments json.RawMessage, session string) {
 func TakeCaller(ws workspace.Workspace, arguments json.RawMessage) string {
 	var session string
 	file := notesOf(ws).file("caller", canonical(arguments))
-	announced, ok := read(file, &session)
+	announced, ok := readNote(file, &session)
 	if !ok || os.Remove(file) != nil || time.Since(announced) > callerLife {
 		return ""
 	}

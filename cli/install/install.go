@@ -1,7 +1,7 @@
 // Package install wires undo into the settings of coding agents, and takes it
 // out again, leaving every other byte of those files as it was. Start at [Add];
-// [Inspect] reports what is wired, and [Guard] keeps a restore from unwiring it
-// unnoticed.
+// [Agent.Inspect] reports what is wired, and [Guard] keeps a restore from
+// unwiring it unnoticed.
 package install
 
 import (

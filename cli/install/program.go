@@ -1,7 +1,6 @@
 package install
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,8 +15,6 @@ import (
 
 // program is how an agent's settings name the undo binary.
 type program string
-
-var errNameTaken = errors.New(`it has another MCP server named "undo"`)
 
 // programFor prefers the bare name, which holds on every machine that shares
 // the settings, if that is how the PATH reaches this binary.

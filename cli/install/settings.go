@@ -12,6 +12,8 @@ import (
 // serverName is undo's name among an agent's MCP servers.
 const serverName = "undo"
 
+var errNameTaken = errors.New(`it has another MCP server named "undo"`)
+
 // settings is a JSON file that takes hooks, the MCP server or both.
 type settings struct {
 	agent string
@@ -49,7 +51,7 @@ type server struct {
 // blankFile is the key, among a file's blanks, of one that held only space.
 const blankFile = "(file)"
 
-func (s settings) add(text string, program program, blanks map[string]string) (string, error) {
+func (s settings) add(text string, undo program, blanks map[string]string) (string, error) {
 	fresh := strings.TrimSpace(text) == ""
 	if fresh {
 		blanks[blankFile], text = text, "{}"+newlineOf(text)
@@ -61,17 +63,15 @@ func (s settings) add(text string, program program, blanks map[string]string) (s
 	if err := s.checkReadable(file); err != nil {
 		return "", err
 	}
+	top := file.top()
+	top.made = fresh
 	for i, event := range s.events {
-		top := file.top()
-		top.made = fresh
-		if err := s.addHook(top, event, program.hookCommand(s.agent, i == 0)); err != nil {
+		if err := s.addHook(top, event, undo.hookCommand(s.agent, i == 0)); err != nil {
 			return "", err
 		}
 	}
 	if s.servers != nil {
-		top := file.top()
-		top.made = fresh
-		if err := s.addServer(top, program); err != nil {
+		if err := s.addServer(top, undo); err != nil {
 			return "", err
 		}
 	}
@@ -194,7 +194,8 @@ func (s settings) removeHook(top node, event string) bool {
 	for _, group := range groups.elements() {
 		if own, ok := s.ownHook(group); ok {
 			hooks, _ := group.find("hooks")
-			if hooks.remove(own); hooks.vacated() {
+			hooks.remove(own)
+			if hooks.vacated() {
 				groups.remove(group)
 			}
 			return true

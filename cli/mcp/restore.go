@@ -8,11 +8,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/undo-engine/undo/refs"
 	"github.com/undo-engine/undo/turnlog"
 )
 
-// maxFiles keeps a restore of a whole tree from filling the model's context.
-const maxFiles = 50
+// These keep a restore of a whole tree from filling the model's context.
+const (
+	maxFiles      = 50
+	maxNotCovered = 10
+)
 
 type report struct {
 	DryRun bool `json:"dryRun,omitempty"`
@@ -51,7 +55,7 @@ func (c caller) restore(ctx context.Context, args arguments) (report, error) {
 // writes reaches the wider grammar of refs, such as a range.
 func (a arguments) ref() (string, error) {
 	if a.ID != "" {
-		if turn, change, _ := strings.Cut(a.ID, "."); !isCount(turn) || !isCount(change) {
+		if ref, _ := refs.Parse(a.ID); ref.Change == 0 {
 			return "", fmt.Errorf(`id is %q; use one from the list, such as "14.2"`, a.ID)
 		}
 		return a.ID, nil
@@ -84,7 +88,8 @@ func reportOf(result turnlog.RestoreResult, args arguments) report {
 	}
 	var written, left []turnlog.RestoredFile
 	for _, file := range result.Files {
-		if r.Counts[file.Action]++; file.Action.Wrote() {
+		r.Counts[file.Action]++
+		if file.Action.Wrote() {
 			written = append(written, file)
 		} else {
 			left = append(left, file)
@@ -93,7 +98,7 @@ func reportOf(result turnlog.RestoreResult, args arguments) report {
 	r.Files = append(append([]turnlog.RestoredFile{}, left...), written...)
 	r.Files = r.Files[:min(len(r.Files), maxFiles)]
 	r.MoreFiles = len(result.Files) - len(r.Files)
-	for _, uncovered := range result.NotCovered[:min(len(result.NotCovered), defaultLimit)] {
+	for _, uncovered := range result.NotCovered[:min(len(result.NotCovered), maxNotCovered)] {
 		r.NotCovered = append(r.NotCovered, uncovered.Path)
 	}
 

@@ -48,12 +48,12 @@ func (c Choice) plan(ctx context.Context, s turnlog.Service) (render.Restore, er
 		request := c.Checkout()
 		request.DryRun = true
 		result, err := s.Checkout(ctx, request)
-		return render.Restore{RestoreResult: result, Checkout: true, Ref: request.Ref, Paths: c.Paths}, err
+		return render.CheckedOut(request, result), err
 	}
 	request := c.Revert()
 	request.DryRun = true
 	result, err := s.Revert(ctx, request)
-	return render.Restore{RestoreResult: result, Ref: request.Ref, Paths: c.Paths}, err
+	return render.Reverted(request, result), err
 }
 
 // step is one screen.

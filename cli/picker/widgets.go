@@ -209,7 +209,8 @@ func fold(page render.Page, width int) render.Page {
 				row, afterSpace = row[afterSpace:], 0
 				used = row.Width()
 			}
-			if row, used = append(row, g.style.Text(g.text)), used+g.width; g.text == " " {
+			row, used = append(row, g.style.Text(g.text)), used+g.width
+			if g.text == " " {
 				afterSpace = len(row)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/undo-engine/undo/turnlog"
 )
@@ -13,15 +12,15 @@ import (
 // turn by number, since "turn" now means the restore itself.
 func (v View) advise(p *Page, r Restore) {
 	failed := r.pathsWhere(func(f turnlog.RestoredFile) bool { return f.Action == turnlog.Failed })
-	if r.Checkout || len(r.Targets) == 0 {
+	if r.way == byCheckout || len(r.Targets) == 0 {
 		if len(failed) > 0 && !r.DryRun {
 			v.suggest(p, "To try again, mend the cause and repeat the checkout after", "redo")
 		}
 		return
 	}
 	revert := "revert " + r.numberedRef()
-	if r.Session != "" {
-		revert += " --session " + Shell(r.Session)
+	if r.session != "" {
+		revert += " --session " + Shell(r.session)
 	}
 	if paths := r.Needing("force"); len(paths) > 0 {
 		// Without paths, --force would also drop the later edits that were just merged.
@@ -29,7 +28,7 @@ func (v View) advise(p *Page, r Restore) {
 	}
 	offer := func(purpose, option string, paths []string) {
 		if len(paths) > 0 {
-			v.suggest(p, purpose, revert+option+cmp.Or(v.pathArguments(r.Root, paths), v.allPathArguments(r.Root, r.Paths)))
+			v.suggest(p, purpose, revert+option+cmp.Or(v.pathArguments(r.Root, paths), v.allPathArguments(r.Root, r.paths)))
 		}
 	}
 	offer("To include what may be somebody else's", " --unsure", r.Needing("unsure"))
@@ -39,23 +38,17 @@ func (v View) advise(p *Page, r Restore) {
 	}
 }
 
+// numberedRef names what a revert took back in a way that later turns do not shift.
 func (r Restore) numberedRef() string {
 	oldest := strconv.Itoa(r.Targets[len(r.Targets)-1].Number)
 	switch {
-	case isChange(r.Ref):
-		return r.Ref
-	case strings.HasSuffix(r.Ref, ".."):
+	case r.ref.Change > 0:
+		return r.ref.String()
+	case r.ref.Onward:
 		return oldest + ".."
 	}
 	return oldest
 }
-
-func isChange(ref string) bool {
-	turn, change, _ := strings.Cut(ref, ".")
-	return isNumber(turn) && isNumber(change)
-}
-
-func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 // pathArguments is allPathArguments, or empty if there are too many to read.
 func (v View) pathArguments(root string, paths []string) string {

@@ -2,8 +2,10 @@ package render
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
@@ -76,6 +78,29 @@ func FuzzTextCannotSteerATerminal(f *testing.F) {
 			}
 			if !utf8.ValidString(out) || strings.ContainsFunc(out, steers) {
 				t.Errorf("%q came out as %q", text, out)
+			}
+		}
+	})
+}
+
+func BenchmarkLog(b *testing.B) {
+	var log turnlog.LogResult
+	for n := 3000; n > 0; n-- {
+		log.Turns = append(log.Turns, turnlog.Turn{
+			Number: n, Ref: "turn~" + strconv.Itoa(3000-n), Kind: "turn", Began: time.Now().Add(-time.Hour),
+			Agent: "claude", Session: "0b1c9a52-1111-4222-8333-5f0e6d7c8b9a", Label: "make the login form remember the address",
+			Counts: turnlog.Counts{Added: 1, Modified: 9},
+		})
+	}
+	b.Run("text", func(b *testing.B) {
+		for b.Loop() {
+			View{}.Log(log).Bytes(false)
+		}
+	})
+	b.Run("json", func(b *testing.B) {
+		for b.Loop() {
+			if _, err := JSON(log); err != nil {
+				b.Fatal(err)
 			}
 		}
 	})

@@ -5,19 +5,46 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/undo-engine/undo/refs"
 	"github.com/undo-engine/undo/turnlog"
 )
 
 // Restore is a checkout, revert or redo, as it was asked for and as it went.
+// Make one with [CheckedOut], [Reverted] or [Redone].
 type Restore struct {
 	turnlog.RestoreResult
-	// Checkout and Redo are both false for a revert.
-	Checkout, Redo bool
-	// Ref, Session and Paths are those of the request.
-	Ref     string
-	Session string
-	Paths   []string
+	way way
+	// ref, session and paths are those of the request.
+	ref     refs.Ref
+	session string
+	paths   []string
 }
+
+type way int
+
+const (
+	byRevert way = iota
+	byCheckout
+	byRedo
+)
+
+// CheckedOut pairs a checkout's result with its request.
+func CheckedOut(request turnlog.CheckoutRequest, result turnlog.RestoreResult) Restore {
+	ref, _ := refs.Parse(request.Ref) // the engine has judged it
+	return Restore{result, byCheckout, ref, request.Session, request.Paths}
+}
+
+// Reverted pairs a revert's result with its request.
+func Reverted(request turnlog.RevertRequest, result turnlog.RestoreResult) Restore {
+	ref, _ := refs.Parse(request.Ref) // the engine has judged it
+	return Restore{result, byRevert, ref, request.Session, request.Paths}
+}
+
+// Redone is the result of a redo.
+func Redone(result turnlog.RestoreResult) Restore { return Restore{RestoreResult: result, way: byRedo} }
+
+// Whole reports whether the restore is a checkout of the whole workspace.
+func (r Restore) Whole() bool { return r.way == byCheckout && len(r.paths) == 0 }
 
 // Writes is the number of paths that the restore changed, or would change.
 func (r Restore) Writes() int {
@@ -52,12 +79,12 @@ func (v View) Restore(r Restore) Page {
 	switch {
 	case r.DryRun:
 		p.Add(Dim.Text("Nothing was changed."))
-	case r.Redo:
+	case r.way == byRedo:
 		// Another redo would go further back, not return here.
 		if r.Writes() > 0 && r.Turn != nil {
 			v.suggest(&p, "To take this back", "revert "+strconv.Itoa(r.Turn.Number))
 		}
-	case r.Writes() > 0 || r.Checkout && len(r.Paths) == 0 && r.Turn != nil:
+	case r.Writes() > 0 || r.Whole() && r.Turn != nil:
 		v.suggest(&p, "To take this back", "redo")
 	}
 	return p
@@ -67,7 +94,7 @@ func (v View) Restore(r Restore) Page {
 func (v View) Plan(r Restore) Page {
 	var p Page
 	p.Add(Bold.Text(r.heading()), Plain.Textf(" in %s", Path(r.Root)))
-	if len(r.Targets) == 1 && !r.Checkout {
+	if len(r.Targets) == 1 && r.way != byCheckout {
 		t := r.Targets[0]
 		about := " (" + strings.TrimPrefix(Author(t)+", "+Age(t.Began), ", ") + ")"
 		lead := "Turn " + strconv.Itoa(t.Number) + ": "
@@ -92,10 +119,10 @@ func (v View) Plan(r Restore) Page {
 
 func (r Restore) heading() string {
 	switch {
-	case r.Checkout && len(r.Paths) > 0:
-		return r.tense("Put", "Would put") + " paths back to " + stateInWords(r.Ref)
-	case r.Checkout:
-		return r.tense("Went", "Would go") + " back to " + stateInWords(r.Ref)
+	case r.Whole():
+		return r.tense("Went", "Would go") + " back to " + stateInWords(r.ref)
+	case r.way == byCheckout:
+		return r.tense("Put", "Would put") + " paths back to " + stateInWords(r.ref)
 	case len(r.Targets) == 0:
 		return "Nothing to take back"
 	}
@@ -105,13 +132,13 @@ func (r Restore) heading() string {
 	}
 	slices.Sort(numbers)
 	subject := turnList(numbers)
-	if isChange(r.Ref) {
-		subject = "change " + r.Ref
+	if r.ref.Change > 0 {
+		subject = "change " + r.ref.String()
 	}
 	switch {
 	case r.Incomplete && r.Writes() == 0:
 		return r.tense("Could not", "Cannot") + " take back " + subject
-	case r.Incomplete || len(r.Paths) > 0:
+	case r.Incomplete || len(r.paths) > 0:
 		subject = "part of " + subject
 	}
 	return r.tense("Took", "Would take") + " back " + subject
@@ -119,21 +146,20 @@ func (r Restore) heading() string {
 
 // stateInWords spells out the commonest refs, whose meaning as a state is easy
 // to get wrong by one.
-func stateInWords(ref string) string {
-	turn, back, _ := strings.Cut(ref, "~")
+func stateInWords(ref refs.Ref) string {
 	switch {
-	case ref == "turn":
+	case ref.FromHead() && ref.Back == 0:
 		return "the latest recorded state"
-	case ref == "turn~1":
+	case ref.FromHead() && ref.Back == 1:
 		return "before the latest turn"
-	case turn == "turn" && isNumber(back) && back != "0":
-		return "before the last " + back + " turns"
-	case isNumber(ref):
-		return "the end of turn " + ref
-	case isNumber(turn) && back == "1":
-		return "before turn " + turn
+	case ref.FromHead():
+		return "before the last " + Count(ref.Back, "turn")
+	case ref.Number > 0 && ref.Back == 0:
+		return "the end of turn " + strconv.Itoa(ref.Number)
+	case ref.Number > 0 && ref.Back == 1:
+		return "before turn " + strconv.Itoa(ref.Number)
 	}
-	return ref
+	return ref.String()
 }
 
 func (r Restore) tense(done, planned string) string {
