@@ -16,6 +16,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/undo-engine/undo/cli/hooks"
@@ -45,7 +46,8 @@ const codeInterrupted turnlog.Code = "interrupted"
 // Main runs undo with the given arguments and returns its exit code. It takes
 // over the signals of the process, which should exit next.
 func Main(args []string) int {
-	in := &invocation{ctx: interruptible(), stdout: terminal.Open(os.Stdout), stderr: terminal.Open(os.Stderr)}
+	ctx, catching := interruptible()
+	in := &invocation{ctx: ctx, catchingSignals: catching, stdout: terminal.Open(os.Stdout), stderr: terminal.Open(os.Stderr)}
 	err := in.dispatch(args)
 	if writeErr := in.stdout.Err(); writeErr != nil {
 		in.json = false
@@ -67,12 +69,22 @@ func Main(args []string) int {
 
 // interruptible returns a context that the first signal to stop cancels, so
 // that the store is closed in order. A second signal ends the process.
-func interruptible() context.Context {
-	// A closed pipe must be an error from Write, not death with the store open.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
-	context.AfterFunc(ctx, stop)
-	return ctx
+//
+// Catching signals starts two threads, so it goes on while the command line is
+// read. The function catching returns once that is done.
+func interruptible() (ctx context.Context, catching func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	catching = sync.OnceFunc(func() {
+		// A closed pipe must be an error from Write, not death with the store open.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		signalled, stop := signal.NotifyContext(context.Background(), stopSignals()...)
+		context.AfterFunc(signalled, func() {
+			stop()
+			cancel()
+		})
+	})
+	go catching()
+	return ctx, catching
 }
 
 // stopSignals leaves out what the caller had us ignore, as nohup does.

@@ -78,7 +78,7 @@ func helpPage(c *command) render.Page {
 		for _, row := range t.rows {
 			rows = append(rows, render.Cells(render.Cyan.Textf("%-10s", row[0]), render.Plain.Text(row[1])))
 		}
-		page.AddTable("  ", rows)
+		page.AddTable(2, rows)
 	}
 	return page
 }

@@ -221,5 +221,5 @@ func (r installResult) addEdits(p *render.Page, title string, edits []install.Ed
 		}
 		rows = append(rows, render.Cells(action, render.Plain.Text(render.Path(below)), render.Dim.Text(edit.Holds)))
 	}
-	p.AddTable("  ", rows)
+	p.AddTable(2, rows)
 }

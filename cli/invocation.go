@@ -23,6 +23,8 @@ type invocation struct {
 	flags          *urfave.Context
 	json           bool
 	stdout, stderr *terminal.Stream
+	// catchingSignals returns once a signal would cancel ctx, and not kill.
+	catchingSignals func()
 
 	// ws is the workspace, and dir is where the person's relative paths start.
 	// Neither is set for a command with scopeNone until it calls locate.
@@ -114,6 +116,7 @@ func (in *invocation) connect(ctx context.Context, use func(turnlog.Service) err
 	if err != nil {
 		return err
 	}
+	in.catchingSignals()
 	err = use(install.Guard(service, in.ws))
 	// What the engine acknowledged is durable, so this is no failure of the command.
 	if closeErr := service.Close(); closeErr != nil && err == nil {

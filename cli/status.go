@@ -89,7 +89,7 @@ func layOutStatus(v render.View, r statusResult) render.Page {
 		}
 		rows = append(rows, render.Cells(render.Plain.Text(agent.Title), wired, reported))
 	}
-	p.AddTable("  ", rows)
+	p.AddTable(2, rows)
 	for _, agent := range r.Agents {
 		if agent.Problem != "" {
 			p.Add(render.Red.Text(agent.Title+" is not protected: "), render.Plain.Text(agent.Problem))

@@ -31,17 +31,29 @@ func (g guard) Redo(ctx context.Context, request turnlog.RedoRequest) (turnlog.R
 	return g.watch(func() (turnlog.RestoreResult, error) { return g.Service.Redo(ctx, request) })
 }
 
+// watch only reads the settings beforehand. Parsing them would slow every
+// restore, and few change them.
 func (g guard) watch(restore func() (turnlog.RestoreResult, error)) (turnlog.RestoreResult, error) {
-	wired := slices.DeleteFunc(Agents(), func(a Agent) bool { return !a.wiredInProject(g.ws) })
+	agents := Agents()
+	files, before := make([]file, len(agents)), make([]content, len(agents))
+	for i, agent := range agents {
+		files[i] = agent.hookFile(Project, g.ws)
+		before[i], _ = readContent(files[i].path) // the agent cannot read it either
+	}
 	result, err := restore()
-	for _, agent := range wired {
-		path, _ := workspace.Within(g.ws.Root, workspace.Resolve(agent.hookFile(Project, g.ws).path))
-		switch {
-		case !slices.ContainsFunc(result.Files, func(f turnlog.RestoredFile) bool { return f.Path == path && f.Action.Wrote() }):
-		case result.DryRun:
+	for i, agent := range agents {
+		if !before[i].exists {
+			continue
+		}
+		path, _ := workspace.Within(g.ws.Root, workspace.Resolve(files[i].path))
+		written := slices.ContainsFunc(result.Files, func(f turnlog.RestoredFile) bool { return f.Path == path && f.Action.Wrote() })
+		if !written || !files[i].wiredBy(before[i]) {
+			continue
+		}
+		if result.DryRun {
 			result.Warnings = append(result.Warnings, fmt.Sprintf(
 				"This would change %s, which holds undo's hooks for %s. Afterwards, run `undo install %s`.", path, agent.Title, agent.Name))
-		case !agent.wiredInProject(g.ws):
+		} else if after, _ := readContent(files[i].path); !files[i].wiredBy(after) {
 			result.Warnings = append(result.Warnings, fmt.Sprintf(
 				"This restore took undo's hooks for %s out of %s. To protect its turns again, run `undo install %s`.", agent.Title, path, agent.Name))
 		}
@@ -49,7 +61,8 @@ func (g guard) watch(restore func() (turnlog.RestoreResult, error)) (turnlog.Res
 	return result, err
 }
 
-func (a Agent) wiredInProject(ws workspace.Workspace) bool {
-	found, _ := a.hookFile(Project, ws).inspect()
+// wiredBy reports whether the file, with that content, has all of undo's hooks.
+func (f file) wiredBy(c content) bool {
+	found, _ := f.format.(hookFormat).inspect(c.text)
 	return found.program != "" && len(found.lacks) == 0
 }

@@ -66,7 +66,7 @@ func preview(ctx context.Context, service turnlog.Service, turn turnlog.Turn) (r
 	}
 	var page render.Page
 	rows = rows[:min(len(rows), listedFiles)]
-	page.AddTable("", rows)
+	page.AddTable(0, rows)
 	if more := len(shown.Changes) - len(rows); more > 0 {
 		page.Add(render.Dim.Textf("and %s", render.Count(more, "more change")))
 	}

@@ -64,7 +64,7 @@ func (v View) DiffStat(r turnlog.DiffResult) Page {
 		total.Deletions += file.Deletions
 	}
 	var p Page
-	p.AddTable("  ", rows)
+	p.AddTable(2, rows)
 	p.Addf("%s in %s: %s added, %s removed",
 		Count(len(r.Files), "file"), Path(r.Root), Count(total.Insertions, "line"), number(total.Deletions))
 	return p

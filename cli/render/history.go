@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,26 +16,28 @@ func (v View) Log(r turnlog.LogResult) Page {
 		p.Addf("No turns to list in %s.", Path(r.Root))
 		return p
 	}
-	rows := [][]Line{Cells(Dim.Text("TURN"), Dim.Text("REF"), Dim.Text("AGE"), Span{}, Dim.Text("FILES"), Dim.Text("LABEL"))}
+	rows := make([][]Line, 1, len(r.Turns)+1)
+	rows[0] = Cells(Dim.Text("TURN"), Dim.Text("REF"), Dim.Text("AGE"), Span{}, Dim.Text("FILES"), Dim.Text("LABEL"))
 	for _, t := range r.Turns {
-		if Author(t) != "" {
-			rows[0][3] = Line{Dim.Text("SESSION")}
-		}
 		// A placeholder makes the table pad up to the label, which is cut to fit afterwards.
-		rows = append(rows, []Line{
-			{Yellow.Textf("%d", t.Number)}, {Plain.Text(t.Ref)}, {Plain.Text(Age(t.Began))},
-			{Cyan.Text(Author(t))}, Tally(t.Counts), {Plain.Text(" ")},
-		})
+		row := Cells(Yellow.Text(strconv.Itoa(t.Number)), Plain.Text(t.Ref), Plain.Text(Age(t.Began)), Cyan.Text(Author(t)), Span{}, Plain.Text(" "))
+		row[4] = Tally(t.Counts)
+		rows = append(rows, row)
+		if t.Agent != "" || t.Session != "" {
+			rows[0][3][0] = Dim.Text("SESSION")
+		}
 	}
 	var table Page
-	table.AddTable("", rows)
+	table.AddTable(0, rows)
+	labelColumn := table[0].Width() - len("LABEL")
 
+	p = slices.Grow(p, len(table)+1)
 	p.Addf("Turns in %s", Path(r.Root))
 	p.Add(table[0]...)
 	for i, t := range r.Turns {
-		line := table[i+1]
-		line = append(line[:len(line)-1], Marks(t)...)
-		p.Add(append(line, Plain.Text(v.label(t, line.Width())))...)
+		line, marks := table[i+1], Marks(t)
+		line = append(line[:len(line)-1], marks...)
+		p.Add(append(line, Plain.Text(v.label(t, labelColumn+marks.Width())))...)
 		for _, file := range t.Files {
 			p.Add(Plain.Text("      "), Status(file), Plain.Text(" "), Name(file))
 		}
@@ -73,7 +76,7 @@ func Marks(t turnlog.Turn) Line {
 	mark(t.Partial, Red, "cut short")
 	mark(t.Undone, Dim, "undone")
 	mark(t.RevertedBy != 0, Dim, "reverted by "+strconv.Itoa(t.RevertedBy))
-	mark(t.Unsure > 0, Yellow, number(t.Unsure)+" unsure")
+	mark(t.Unsure > 0, Yellow, strconv.Itoa(t.Unsure)+" unsure")
 	return line
 }
 
@@ -92,7 +95,7 @@ func (v View) Show(r turnlog.ShowResult) Page {
 		facts.add("Took back", turnList(t.Reverts))
 	}
 	facts.add("Files", countsInWords(t.Counts))
-	p.AddTable("", facts)
+	p.AddTable(0, facts)
 	if t.Label != "" {
 		p.Add()
 		p.AddText(Plain, "    "+strings.ReplaceAll(strings.TrimSpace(t.Label), "\n", "\n    "))
@@ -114,7 +117,7 @@ func (v View) Show(r turnlog.ShowResult) Page {
 	}
 	if len(rows) > 0 {
 		p.Add()
-		p.AddTable("  ", rows)
+		p.AddTable(2, rows)
 	}
 	if len(r.Edits) > 0 {
 		p.Add()

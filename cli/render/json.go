@@ -22,18 +22,28 @@ func JSON(result any) ([]byte, error) {
 	if err := encoder.Encode(value.Interface()); err != nil {
 		return nil, fmt.Errorf("encode the result: %w", err)
 	}
-	// The encoder has escaped only the controls below the space.
-	out := make([]byte, 0, encoded.Len())
-	for _, r := range encoded.String() {
-		if r < ' ' || !invisible(r) {
-			out = utf8.AppendRune(out, r)
-			continue
+	return escapeInvisible(encoded.Bytes()), nil
+}
+
+// escapeInvisible finishes the encoder's job, which stops at the controls below the space.
+func escapeInvisible(text []byte) []byte {
+	var out []byte
+	copied := 0
+	for i := leadingASCII(text); i < len(text); i += leadingASCII(text[i:]) {
+		r, size := utf8.DecodeRune(text[i:])
+		if r >= ' ' && invisible(r) {
+			out = append(out, text[copied:i]...)
+			for _, unit := range utf16.AppendRune(nil, r) {
+				out = fmt.Appendf(out, `\u%04x`, unit)
+			}
+			copied = i + size
 		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
-		}
+		i += size
 	}
-	return out, nil
+	if copied == 0 {
+		return text
+	}
+	return append(out, text[copied:]...)
 }
 
 // fillLists replaces every nil slice in v with an empty one.

@@ -9,9 +9,9 @@ package render
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
-
-	"github.com/rivo/uniseg"
 )
 
 // Style is the look of a span. Its value is the terminal's code for that look.
@@ -59,7 +59,8 @@ type Line []Span
 func (l Line) Width() int {
 	width := 0
 	for _, span := range l {
-		width += uniseg.StringWidth(span.text)
+		_, filled := fit(span.text, math.MaxInt)
+		width += filled
 	}
 	return width
 }
@@ -91,7 +92,7 @@ func (p *Page) AddText(style Style, text string) {
 
 // AddTable appends rows with their cells aligned. A column that is empty in
 // every row takes no room.
-func (p *Page) AddTable(indent string, rows [][]Line) {
+func (p *Page) AddTable(indent int, rows [][]Line) {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
@@ -101,17 +102,21 @@ func (p *Page) AddTable(indent string, rows [][]Line) {
 			widths[i] = max(widths[i], cell.Width())
 		}
 	}
+	*p = slices.Grow(*p, len(rows))
 	for _, row := range rows {
-		var line Line
-		padding := indent
+		spans := len(row)
+		for _, cell := range row {
+			spans += len(cell)
+		}
+		line, padding := make(Line, 0, spans), indent
 		for i, cell := range row {
 			width := cell.Width()
 			if width > 0 {
-				line = append(append(line, Plain.Text(padding)), cell...)
-				padding = ""
+				line = append(append(line, Span{Plain, strings.Repeat(" ", padding)}), cell...)
+				padding = 0
 			}
 			if widths[i] > 0 {
-				padding += strings.Repeat(" ", widths[i]-width+2)
+				padding += widths[i] - width + 2
 			}
 		}
 		p.Add(line...)
@@ -120,11 +125,17 @@ func (p *Page) AddTable(indent string, rows [][]Line) {
 
 // Bytes returns the page as it is written out.
 func (p Page) Bytes(colour bool) []byte {
-	var out []byte
+	size := len(p)
+	for _, line := range p {
+		for _, span := range line {
+			size += len(span.text)
+		}
+	}
+	out := make([]byte, 0, size)
 	for _, line := range p {
 		for _, span := range line {
 			if colour && span.Style != Plain {
-				out = fmt.Appendf(out, "\x1b[%sm%s\x1b[0m", span.Style, span.text)
+				out = append(out, "\x1b["+string(span.Style)+"m"+span.text+"\x1b[0m"...)
 			} else {
 				out = append(out, span.text...)
 			}
@@ -137,8 +148,8 @@ func (p Page) Bytes(colour bool) []byte {
 // Cells makes a table row with one span in each cell.
 func Cells(spans ...Span) []Line {
 	row := make([]Line, len(spans))
-	for i, span := range spans {
-		row[i] = Line{span}
+	for i := range spans {
+		row[i] = spans[i : i+1 : i+1]
 	}
 	return row
 }

@@ -32,10 +32,12 @@ func TestPathsStayReadableAndDistinct(t *testing.T) {
 
 func TestSummaryCutsByColumns(t *testing.T) {
 	for text, want := range map[string]string{
-		"one\n  two": "one two",
-		"12345678":   "12345678",
-		"123456789":  "1234567…",
-		"修复登录错误":     "修复登…",
+		"one\n  two":           "one two",
+		"12345678":             "12345678",
+		"123456789":            "1234567…",
+		"修复登录错误":               "修复登…",
+		"123456e\u0301e\u0301": "123456e\u0301e\u0301",
+		"123456e\u030189":      "123456e\u0301…",
 	} {
 		if got := Summary(text, 8); got != want {
 			t.Errorf("Summary(%q) = %q, want %q", text, got, want)
@@ -56,7 +58,7 @@ func TestJSONListsAreNeverNull(t *testing.T) {
 }
 
 func FuzzTextCannotSteerATerminal(f *testing.F) {
-	for _, seed := range []string{"\x1b[2J", "\u009b31m", "\x9b", "a\u202eb\u2066", "\x7f\r\n", "\U000e0041", "甲\xe7", "\x00"} {
+	for _, seed := range []string{"\x1b[2J", "\u009b31m", "\x9b", "a\u202eb\u2066", "\x7f\r\n", "\U000e0041", "甲\xe7", "\x00", "ab1\ufe0f\u20e3e\u0301c"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -67,6 +69,9 @@ func FuzzTextCannotSteerATerminal(f *testing.F) {
 		var decoded string
 		if err := json.Unmarshal(encoded, &decoded); err != nil || utf8.ValidString(text) && decoded != text {
 			t.Errorf("%s decodes to %q, %v", encoded, decoded, err)
+		}
+		if span := Plain.Text(text); (Line{span}).Width() != uniseg.StringWidth(span.text) {
+			t.Errorf("%q is measured as %d columns", span, Line{span}.Width())
 		}
 		summary := Summary(text, 10)
 		if uniseg.StringWidth(summary) > 10 {

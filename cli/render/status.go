@@ -34,7 +34,7 @@ func (v View) Status(r turnlog.StatusResult) Page {
 	}
 
 	var p Page
-	p.AddTable("", facts)
+	p.AddTable(0, facts)
 	v.uncoveredList(&p, r.Coverage)
 	switch {
 	case r.Busy != "":
@@ -65,7 +65,7 @@ func (v View) uncoveredList(p *Page, c turnlog.Coverage) {
 	for _, u := range c.NotCovered[:shown] {
 		rows = append(rows, Cells(Dim.Text(u.Reason), Plain.Text(Path(u.Path))))
 	}
-	p.AddTable("  ", rows)
+	p.AddTable(2, rows)
 	if more := c.NotCoveredTotal - shown; more > 0 {
 		p.Add(Dim.Textf("  and %s more", number(more)))
 	}

@@ -15,7 +15,7 @@ import (
 // Escape spells out control characters, bidi controls and invalid bytes the
 // way a Go string does. All scripts stay readable.
 func Escape(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, invisible) {
+	if leadingASCII(text) == len(text) || utf8.ValidString(text) && !strings.ContainsFunc(text, invisible) {
 		return text
 	}
 	var b strings.Builder
@@ -29,6 +29,35 @@ func Escape(text string) string {
 		text = text[size:]
 	}
 	return b.String()
+}
+
+// leadingASCII counts the printable ASCII that text starts with. That is nearly
+// all of a long log, and needs none of Unicode's tables.
+func leadingASCII[Text string | []byte](text Text) int {
+	n := 0
+	for n < len(text) && ' ' <= text[n] && text[n] <= '~' {
+		n++
+	}
+	return n
+}
+
+// fit returns how many bytes of text fit in limit columns, and how many columns they fill.
+func fit(text string, limit int) (size, width int) {
+	for size < len(text) {
+		ascii := leadingASCII(text[size:])
+		if size+ascii < len(text) {
+			ascii = max(ascii-1, 0) // the last may carry an accent
+		}
+		ascii = min(ascii, limit-width)
+		size, width = size+ascii, width+ascii
+
+		char, _, charWidth, _ := uniseg.FirstGraphemeClusterInString(text[size:], -1)
+		if charWidth > limit-width {
+			break
+		}
+		size, width = size+len(char), width+charWidth
+	}
+	return size, width
 }
 
 // invisible spares the two joiners, which emoji and Persian words need.
@@ -57,23 +86,22 @@ func Shell(words ...string) string {
 
 // Summary fits text of any length on one line of at most width columns.
 func Summary(text string, width int) string {
+	longest := width * 32 // more bytes than any real line holds
 	var words strings.Builder
+	words.Grow(min(len(text), longest) + 1)
 	for word := range strings.FieldsSeq(text) {
-		words.WriteString(" " + word)
-		if words.Len() > width*32 { // more than any real line holds
+		words.WriteByte(' ')
+		words.WriteString(word)
+		if words.Len() > longest {
 			break
 		}
 	}
 	line := Escape(strings.TrimPrefix(words.String(), " "))
-	fits, used := 0, 0
-	for chars := uniseg.NewGraphemes(line); chars.Next(); {
-		if used += chars.Width(); used > width {
-			return line[:fits] + "…"
-		} else if used < width {
-			_, fits = chars.Positions()
-		}
+	if size, _ := fit(line, width); size == len(line) {
+		return line
 	}
-	return line
+	size, _ := fit(line, max(width-1, 0))
+	return line[:size] + "…"
 }
 
 // Count returns "1 file" or "1,200 files".

@@ -94,7 +94,7 @@ func (View) Workspaces(r Workspaces) Page {
 		}
 		rows = append(rows, row)
 	}
-	p.AddTable("", rows)
+	p.AddTable(0, rows)
 	if missing {
 		plain := View{Undo: "undo"}
 		plain.suggest(&p, "To bring back a deleted folder", "-C DIR checkout turn")

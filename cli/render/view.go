@@ -116,7 +116,7 @@ func (v View) changes(p *Page, changes []turnlog.FileChange) {
 	for _, change := range changes[:shown] {
 		rows = append(rows, Cells(Status(change), Name(change)))
 	}
-	p.AddTable("  ", rows)
+	p.AddTable(2, rows)
 	var rest []string
 	for _, change := range changes[shown:] {
 		rest = append(rest, change.Path)
