@@ -147,11 +147,14 @@ func (l *commandLine) settleOperands() error {
 	case c.run == nil:
 		return usageError(c.helpHint(), "%s needs a subcommand", c.fullName())
 	case len(l.operands) > c.maxArgs && c.tail == tailPaths:
-		return usageError("paths go after --, as in: "+c.synopsis(), "unexpected argument %q", l.operands[c.maxArgs])
+		return usageError("paths go after --, as in: "+l.withPathsFrom(c.maxArgs), "unexpected argument %q", l.operands[c.maxArgs])
 	case len(l.operands) > c.maxArgs:
 		return usageError(usage, "unexpected argument %q", l.operands[c.maxArgs])
+	case len(l.operands) < c.minArgs && len(l.rest) > 0:
+		return usageError("name the state too, as in: "+l.withPathsFrom(0), "%s needs a ref before --", c.fullName())
 	case len(l.operands) < c.minArgs, c.tail == tailCommand && len(l.rest) == 0:
-		return usageError(usage, "%s needs more arguments", c.fullName())
+		example, _, _ := strings.Cut(c.examples, "\n")
+		return usageError(usage+"\nfor example: "+strings.Join(strings.Fields(example), " "), "%s needs more arguments", c.fullName())
 
 	// An unset shell variable must never widen a restore to its default.
 	case c.tail == tailPaths && l.dashes && len(l.rest) == 0:

@@ -79,7 +79,7 @@ func (in *invocation) urfaveCommand(c *command) *urfave.Command {
 					return err
 				}
 			}
-			return c.run(in)
+			return in.improveHint(c.run(in))
 		},
 	}
 	for _, sub := range c.subcommands {

@@ -50,7 +50,7 @@ func (in *invocation) printJSON(result any) error {
 func (in *invocation) warn(warnings ...string) { in.stderr.Print(render.Warnings(warnings)) }
 
 func (in *invocation) view() render.View {
-	view := render.View{Undo: "undo", Dir: in.dir, Verbose: in.flags.Bool("verbose")}
+	view := render.View{Undo: "undo", Dir: in.dir, Settings: in.ws.Home.ConfigFile(), Verbose: in.flags.Bool("verbose")}
 	view.Width, _ = in.stdout.Size()
 	if _, inside := workspace.Within(in.ws.Root, in.dir); in.flags.IsSet("C") || !inside {
 		view.Undo, view.Dir = render.Shell("undo", "-C", in.ws.Root), in.ws.Root

@@ -45,9 +45,23 @@ undo log -- src/main.go`,
 			if err != nil {
 				return err
 			}
+			if len(result.Turns) == 0 && !in.json {
+				return in.reportEmptyLog(result)
+			}
 			return report(in, result, result.Warnings, render.View.Log)
 		},
 	}
+}
+
+// reportEmptyLog says where else to look for what the flags did not find.
+func (in *invocation) reportEmptyLog(result turnlog.LogResult) error {
+	return report(in, result, result.Warnings, func(v render.View, r turnlog.LogResult) render.Page {
+		page := v.Log(r)
+		if session := in.meantSession(); session != "" {
+			page = append(page, v.Suggestion("A session goes by its whole ID", "log --session "+render.Shell(session))...)
+		}
+		return page
+	})
 }
 
 func showCommand() *command {
@@ -83,7 +97,7 @@ func show(in *invocation) error {
 	// A pipe gets patches that apply, so they cannot be laid out.
 	raw := !in.json && !in.stdout.Terminal
 	err = report(in, showResult{shown, diff.Files}, shown.Warnings, func(v render.View, _ showResult) render.Page {
-		page := v.Show(shown)
+		page := append(v.Show(shown), in.missingBefore(shown)...)
 		if len(diff.Files) > 0 {
 			page.Add()
 			if !raw {
@@ -118,7 +132,7 @@ undo diff 12 14 -- src > change.patch`,
 			result, err := call(in, turnlog.Service.Diff, request)
 			switch {
 			case err != nil:
-				return in.explainPathAsRef(err)
+				return err
 			case request.Stat:
 				return report(in, result, result.Warnings, render.View.DiffStat)
 			case in.json || in.stdout.Terminal:
@@ -162,8 +176,7 @@ type catResult struct {
 func cat(in *invocation) error {
 	var content bytes.Buffer
 	var sink io.Writer = &content
-	streaming := !in.json && !in.stdout.Terminal
-	if streaming {
+	if !in.json && !in.stdout.Terminal {
 		sink = in.stdout
 	}
 	result, err := call(in, func(s turnlog.Service, ctx context.Context, request turnlog.CatRequest) (turnlog.CatResult, error) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strconv"
 
@@ -17,73 +16,6 @@ func dryRunFlag() urfave.Flag { return boolFlag("dry-run", "show the plan and ch
 
 func overwriteFlag() urfave.Flag {
 	return boolFlag("force", "put files back whole, over any later edits", "f")
-}
-
-func undoCommand() *command {
-	return &command{
-		name: "undo", usage: "[COMMAND] [FLAGS]",
-		summary: "take back what an agent or a command did to your files",
-		details: `A turn is one prompt to an agent, one command or one snapshot. On its own, undo
-shows how it would take back the latest turn, and asks. Every way back saves
-the files that it replaces, and undo redo returns them.`,
-		examples: `undo run -- ./risky.sh           # record a command
-undo                             # take back the latest turn
-undo revert 14                   # take back turn 14 and keep the rest
-undo checkout turn~2             # go back to before the last two turns`,
-		flags: []urfave.Flag{dryRunFlag(), verboseFlag(), boolFlag("version", "print the version")},
-		scope: scopeNone,
-		run: func(in *invocation) error {
-			if in.flags.Bool("version") {
-				return in.say(map[string]string{"version": version()}, "undo %s", version())
-			}
-			if err := in.locate(); err != nil {
-				return err
-			}
-			return undoLatest(in)
-		},
-	}
-}
-
-// undoLatest plans, asks and reverts. It reverts by number, since another turn
-// may be recorded while the person thinks.
-func undoLatest(in *invocation) error {
-	pending := turnlog.RevertRequest{Pending: true, DryRun: true}
-	planned, err := call(in, turnlog.Service.Revert, pending)
-	if err != nil {
-		return err
-	}
-	plan := render.Reverted(pending, planned)
-	unsure := len(plan.Needing("unsure"))
-	if len(plan.Targets) == 0 || plan.Writes() == 0 && unsure == 0 {
-		return in.reportRestore(plan, nil)
-	}
-	request := turnlog.RevertRequest{Ref: numberOf(plan.Targets[0])}
-	if in.json || in.flags.Bool("dry-run") || !in.stdout.CanAsk() {
-		err := in.reportRestore(plan, nil)
-		if !in.json {
-			in.stdout.Print(in.view().Suggestion("To do it", "revert "+request.Ref))
-		}
-		return err
-	}
-
-	in.stdout.Print(in.view().Plan(plan))
-	in.warn(plan.Warnings...)
-	agreed := false
-	if plan.Writes() > 0 {
-		if agreed, err = in.stdout.Ask(in.ctx, "Take back turn "+request.Ref+"?"); err != nil {
-			return err
-		}
-	}
-	if unsure > 0 && (agreed || plan.Writes() == 0) {
-		question := fmt.Sprintf("Include %s that somebody else may have changed?", render.Count(unsure, "file"))
-		if request.Unsure, err = in.stdout.Ask(in.ctx, question); err != nil {
-			return err
-		}
-	}
-	if !agreed && !request.Unsure {
-		return in.say(nil, "Nothing was changed.")
-	}
-	return in.revert(request)
 }
 
 func revertCommand() *command {
@@ -179,7 +111,7 @@ func (in *invocation) reportRestore(restore render.Restore, err error) error {
 		return &turnlog.Error{Code: codeInterrupted, Message: "interrupted", Hint: "if the restore had begun, `undo log --all` lists it and `undo redo` takes it back"}
 	}
 	if err != nil {
-		return in.explainPathAsRef(err)
+		return err
 	}
 	in.restored = !restore.DryRun && restore.Writes() > 0
 	if restore.Incomplete {
@@ -188,7 +120,7 @@ func (in *invocation) reportRestore(restore render.Restore, err error) error {
 	if in.json {
 		return in.printJSON(restore.RestoreResult)
 	}
-	page := in.view().Restore(restore)
+	page := append(in.view().Restore(restore), in.missingAfter(restore)...)
 	if _, err := os.Getwd(); err != nil && in.restored && !in.flags.IsSet("C") {
 		if _, err := os.Stat(in.dir); err == nil {
 			page.Add(render.Plain.Text("Your shell is still in the deleted folder: "), render.Cyan.Text(render.Shell("cd", in.dir)))
@@ -197,20 +129,6 @@ func (in *invocation) reportRestore(restore render.Restore, err error) error {
 	in.stdout.Print(page)
 	in.warn(restore.Warnings...)
 	return nil
-}
-
-// explainPathAsRef helps somebody who left out the "--" before a path.
-func (in *invocation) explainPathAsRef(err error) error {
-	failure, ok := errors.AsType[*turnlog.Error](err)
-	if !ok || failure.Code != turnlog.CodeUnknownRef && failure.Code != turnlog.CodeUsage {
-		return err
-	}
-	for _, operand := range in.operands {
-		if _, err := os.Lstat(in.absolute(operand)); err == nil {
-			failure.Hint = "paths go after --, as in: " + in.command.synopsis()
-		}
-	}
-	return failure
 }
 
 // numberOf returns the one ref of a turn that never comes to mean another.

@@ -114,6 +114,15 @@ func TestRewindGoesBackToBeforeATurn(t *testing.T) {
 	wantFiles(t, box, "old old old")
 }
 
+func TestRewindMarksFolders(t *testing.T) {
+	t.Parallel()
+	box := testSandbox(t, "direct")
+	box.sh(t, "undo run -- mkdir empty")
+	w := openWindow(t, box, "undo rewind")
+	w.press(`Pick a turn`)
+	w.press(`>\[x\] empty/`, "Enter", "Enter")
+}
+
 func TestRewindFitsTheWindow(t *testing.T) {
 	t.Parallel()
 	box := pickerHistory(t, "direct")

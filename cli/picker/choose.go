@@ -84,7 +84,7 @@ func (s *fileStep) preview(p *picker, file turnlog.RestoredFile) {
 	if s.choice.GoBack {
 		request.Turn, request.From = "", s.choice.Checkout().Ref
 	}
-	page := render.Page{{render.Bold.Text(render.Path(file.Path))}}
+	page := render.Page{{render.Bold.Text(render.RestoredPath(file))}}
 	if file.Reason != "" {
 		page.Add(render.Yellow.Text(file.Reason))
 	}
@@ -162,7 +162,7 @@ func (s *fileStep) draw(p *picker, body area) (string, string) {
 		} else if !file.Action.Wrote() {
 			line = append(line, render.Red.Text(string(file.Action)+" "))
 		}
-		return render.Page{append(line, render.Plain.Text(render.Path(file.Path)))}
+		return render.Page{append(line, render.Plain.Text(render.RestoredPath(file)))}
 	})
 	heading := fmt.Sprintf("Turn %d: tick the files", s.choice.Turn)
 	switch {

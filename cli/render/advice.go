@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/undo-engine/undo/turnlog"
@@ -33,9 +34,33 @@ func (v View) advise(p *Page, r Restore) {
 	}
 	offer("To include what may be somebody else's", " --unsure", r.Needing("unsure"))
 	offer("To include files outside the workspace", " --outside", r.Needing("outside"))
+	offer("To bring back what has grown too big, move it aside, then", "", r.outgrown())
 	if !r.DryRun {
 		offer("To try again after mending the cause", "", failed)
 	}
+}
+
+// outgrown returns the files that were skipped because they are too big to save first.
+func (r Restore) outgrown() []string {
+	return r.pathsWhere(func(f turnlog.RestoredFile) bool {
+		return f.Action == turnlog.Skipped &&
+			slices.ContainsFunc(r.NotCovered, func(u turnlog.Uncovered) bool { return u.Path == f.Path && tooBig(u) })
+	})
+}
+
+// Missing lays out paths that no turn deleted, and which the state ref still
+// holds. No revert brings those back, though it is what people try first.
+func (v View) Missing(root, ref string, paths []string) Page {
+	if len(paths) == 0 {
+		return nil
+	}
+	p := Page{{Yellow.Text("Deleted outside any turn, and still missing: "), Plain.Text(v.brief(eachPath(paths), len(paths)))}}
+	if arguments := v.pathArguments(root, paths); arguments != "" {
+		v.suggest(&p, "To bring that back", "checkout "+ref+arguments)
+	} else {
+		v.suggest(&p, "To put everything back to before that", "checkout "+ref)
+	}
+	return p
 }
 
 // numberedRef names what a revert took back in a way that later turns do not shift.

@@ -9,6 +9,9 @@ import (
 	"github.com/undo-engine/undo/turnlog"
 )
 
+// under indents the lines that belong to the turn above them.
+const under = "      "
+
 // Log lays out turns as a table, with the person's own edits between them.
 func (v View) Log(r turnlog.LogResult) Page {
 	var p Page
@@ -35,17 +38,21 @@ func (v View) Log(r turnlog.LogResult) Page {
 	p.Addf("Turns in %s", Path(r.Root))
 	p.Add(table[0]...)
 	for i, t := range r.Turns {
-		line, marks := table[i+1], Marks(t)
-		line = append(line[:len(line)-1], marks...)
-		p.Add(append(line, Plain.Text(v.label(t, labelColumn+marks.Width())))...)
+		line, marks, column := table[i+1], Marks(t), labelColumn
+		line = line[:len(line)-1]
+		if v.Width > 0 && column+marks.Width()+min(labelRoom, len(Title(t))) > v.Width {
+			p.Add(line...)
+			line, column = Line{Plain.Text(under)}, len(under)
+		}
+		p.Add(append(append(line, marks...), Plain.Text(v.label(t, column+marks.Width())))...)
 		for _, file := range t.Files {
-			p.Add(Plain.Text("      "), Status(file), Plain.Text(" "), Name(file))
+			p.Add(Plain.Text(under), Status(file), Plain.Text(" "), Name(file))
 		}
 		if more := t.Counts.Total() - len(t.Files); len(t.Files) > 0 && more > 0 {
-			p.Add(Dim.Textf("      and %s more", number(more)))
+			p.Add(Dim.Textf(under+"and %s more", number(more)))
 		}
 		if t.Edits.Total() > 0 {
-			p.Add(Dim.Textf("      your own edits: %s", countsInWords(t.Edits)))
+			p.Add(Dim.Textf(under+"your own edits: %s", countsInWords(t.Edits)))
 		}
 	}
 	return p

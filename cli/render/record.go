@@ -52,6 +52,7 @@ func (v View) coverage(p *Page, r turnlog.RecordResult) {
 	if r.First {
 		p.Addf("Covered: %s", covered(*r.Coverage))
 		v.notCovered(p, r.Coverage.NotCovered, r.Coverage.NotCoveredTotal)
+		v.howToCover(p, r.Coverage.NotCovered)
 		return
 	}
 	var surprises []turnlog.Uncovered
@@ -68,6 +69,7 @@ func (v View) Watching(r turnlog.WarmResult) Page {
 	var p Page
 	p.Add(Bold.Text("Ready"), Plain.Textf(" in %s: %s", Path(r.Root), covered(r.Coverage)))
 	v.notCovered(&p, r.Coverage.NotCovered, r.Coverage.NotCoveredTotal)
+	v.howToCover(&p, r.Coverage.NotCovered)
 	return p
 }
 

@@ -107,11 +107,7 @@ func (v View) Plan(r Restore) Page {
 		if work.Session != "" {
 			whose = "the work of session " + work.Session
 		}
-		names := make([]string, len(work.Paths))
-		for i, path := range work.Paths {
-			names[i] = Path(path)
-		}
-		p.Add(Yellow.Textf("This includes %s: ", whose), Plain.Text(v.brief(names, len(names))))
+		p.Add(Yellow.Textf("This includes %s: ", whose), Plain.Text(v.brief(eachPath(work.Paths), len(work.Paths))))
 	}
 	v.notCovered(&p, r.NotCovered, r.NotCoveredTotal)
 	return p
@@ -136,6 +132,8 @@ func (r Restore) heading() string {
 		subject = "change " + r.ref.String()
 	}
 	switch {
+	case len(r.Files) == 0:
+		return "Nothing to take back from " + subject
 	case r.Incomplete && r.Writes() == 0:
 		return r.tense("Could not", "Cannot") + " take back " + subject
 	case r.Incomplete || len(r.paths) > 0:
@@ -210,10 +208,7 @@ func (r Restore) fileLine(file turnlog.RestoredFile) Line {
 	case turnlog.Skipped:
 		style, word = Yellow, r.tense(word, "skip")
 	}
-	if file.Dir {
-		file.Path += "/"
-	}
-	line := Line{Plain.Text("  "), style.Textf("%-8s", word), Plain.Text("  " + Path(file.Path))}
+	line := Line{Plain.Text("  "), style.Textf("%-8s", word), Plain.Text("  " + RestoredPath(file))}
 	if file.Reason != "" {
 		line = append(line, Plain.Text(": "+file.Reason))
 	}
@@ -221,6 +216,14 @@ func (r Restore) fileLine(file turnlog.RestoredFile) Line {
 		line = append(append(line, Plain.Text("  ")), tally...)
 	}
 	return line
+}
+
+// RestoredPath returns the path of a restore's file, with a slash if it is a directory.
+func RestoredPath(file turnlog.RestoredFile) string {
+	if file.Dir {
+		return Path(file.Path + "/")
+	}
+	return Path(file.Path)
 }
 
 func (r Restore) summary() Line {

@@ -69,6 +69,7 @@ func (v View) uncoveredList(p *Page, c turnlog.Coverage) {
 	if more := c.NotCoveredTotal - shown; more > 0 {
 		p.Add(Dim.Textf("  and %s more", number(more)))
 	}
+	v.howToCover(p, c.NotCovered)
 }
 
 func describeResident(r *turnlog.Resident) string {

@@ -6,15 +6,31 @@ import (
 )
 
 // GC lays out a garbage collection.
-func (View) GC(r turnlog.GCResult) Page {
+func (v View) GC(r turnlog.GCResult) Page {
 	var p Page
-	if r.DryRun {
+	switch {
+	case r.Removed == 0:
+		p.Addf("No turn is old enough to remove in %s, which has %s", Path(r.Root), Count(r.Kept, "turn"))
+	case r.DryRun:
 		p.Addf("Would remove %s and keep %s in %s", Count(r.Removed, "turn"), number(r.Kept), Path(r.Root))
-		p.Addf("The store would go from %s to about %s. Nothing was changed.", size(r.BytesBefore), size(r.BytesAfter))
-		return p
+	default:
+		p.Addf("Removed %s and kept %s in %s", Count(r.Removed, "turn"), number(r.Kept), Path(r.Root))
 	}
-	p.Addf("Removed %s and kept %s in %s", Count(r.Removed, "turn"), number(r.Kept), Path(r.Root))
-	p.Addf("The store went from %s to %s.", size(r.BytesBefore), size(r.BytesAfter))
+	switch before, after := size(r.BytesBefore), size(r.BytesAfter); {
+	case r.BytesAfter >= r.BytesBefore || after == before:
+		// A tiny store even grows, by the blocks that its fresh copy starts with.
+		p.Addf("There is next to no space to free: the store takes %s.", after)
+	case r.DryRun:
+		p.Addf("The store would go from %s to about %s.", before, after)
+	default:
+		p.Addf("The store went from %s to %s.", before, after)
+	}
+	if r.Removed == 0 && r.Kept > 1 {
+		v.suggest(&p, "To keep fewer", "gc --max N")
+	}
+	if r.DryRun {
+		p.Add(Dim.Text("Nothing was changed."))
+	}
 	return p
 }
 

@@ -16,6 +16,8 @@ type View struct {
 	Undo string
 	// Dir is the directory that paths in suggested commands are relative to.
 	Dir string
+	// Settings is the settings file.
+	Settings string
 	// Width is the terminal's, or zero for a pipe.
 	Width int
 	// Verbose lists every file instead of summing up a long list.
@@ -29,6 +31,8 @@ const (
 	briefLimit = 4
 	// pipeWidth bounds a line where no terminal does.
 	pipeWidth = 200
+	// labelRoom is the fewest columns in which a prompt can be recognised.
+	labelRoom = 16
 )
 
 // Title is a turn's label, or its kind if it has none.
@@ -36,7 +40,7 @@ func Title(t turnlog.Turn) string { return cmp.Or(strings.TrimSpace(t.Label), "[
 
 // label returns a turn's title, cut to fit beside taken columns.
 func (v View) label(t turnlog.Turn, taken int) string {
-	return Summary(Title(t), max(cmp.Or(v.Width, pipeWidth)-taken, 24))
+	return Summary(Title(t), max(cmp.Or(v.Width, pipeWidth)-taken, labelRoom))
 }
 
 // Suggestion lays out a command that the reader may want next.
@@ -151,7 +155,9 @@ func (v View) addRest(p *Page, paths []string) {
 		largest = append(largest, amount{inFolder[folder], "in " + Path(folder)})
 	}
 	text := "  and " + number(len(paths)) + " more"
-	if len(largest) > 0 {
+	if len(largest) == 1 && largest[0].n == len(paths) {
+		text += " " + largest[0].word
+	} else if len(largest) > 0 {
 		text += ": " + amounts(largest...)
 	}
 	if v.Undo != "" {
@@ -182,6 +188,24 @@ func (v View) notCovered(p *Page, paths []turnlog.Uncovered, total int) {
 		names[i] = Path(u.Path) + " (" + u.Reason + ")"
 	}
 	p.Add(Yellow.Text("Not covered: "), Plain.Text(v.brief(names, total)))
+}
+
+// howToCover names the setting that keeps large files out, if it does.
+func (v View) howToCover(p *Page, paths []turnlog.Uncovered) {
+	if slices.ContainsFunc(paths, tooBig) {
+		p.Addf("To cover larger files, raise max_file_size in %s", Path(v.Settings))
+	}
+}
+
+func tooBig(u turnlog.Uncovered) bool { return u.Reason == "too big" }
+
+// eachPath applies [Path] to a list.
+func eachPath(paths []string) []string {
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = Path(path)
+	}
+	return names
 }
 
 func covered(c turnlog.Coverage) string {
