@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -36,20 +35,6 @@ func onEachShortage(t *testing.T, test func(*testing.T, shortage)) {
 		t.Run(short.name, func(t *testing.T) {
 			t.Parallel()
 			test(t, short)
-		})
-	}
-}
-
-// A store is found closed, or with its newest turns only in a write-ahead log:
-// held by a live resident, or left by a killed one.
-var conditions = []string{"closed", "resident", "crashed"}
-
-func inEachCondition(t *testing.T, test func(t *testing.T, condition string)) {
-	t.Parallel()
-	for _, condition := range conditions {
-		t.Run(condition, func(t *testing.T) {
-			t.Parallel()
-			test(t, condition)
 		})
 	}
 }
@@ -191,17 +176,6 @@ func (s *site) runShort(d *disk, short shortage) {
 		s.stopResident()
 	}
 	d.clear()
-}
-
-// storeSize counts the blocks that the store takes.
-func (s *site) storeSize() (bytes int64) {
-	must(s.T, filepath.Walk(s.storeDir(), func(_ string, info os.FileInfo, err error) error {
-		if err == nil {
-			bytes += info.Sys().(*syscall.Stat_t).Blocks * 512
-		}
-		return err
-	}))
-	return bytes
 }
 
 // fails reports whether a restore names a path that failed for this reason.

@@ -76,6 +76,20 @@ func inBothModes(t *testing.T, test func(t *testing.T, resident bool)) {
 	}
 }
 
+// A store is found closed, or with its newest turns only in a write-ahead log:
+// held by a live resident, or left by a killed one.
+var conditions = []string{"closed", "resident", "crashed"}
+
+func inEachCondition(t *testing.T, test func(t *testing.T, condition string)) {
+	t.Parallel()
+	for _, condition := range conditions {
+		t.Run(condition, func(t *testing.T) {
+			t.Parallel()
+			test(t, condition)
+		})
+	}
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

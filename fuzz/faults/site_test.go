@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -19,8 +18,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // site is a workspace and its store, with what undo has promised about them.
@@ -203,102 +200,4 @@ func (s *site) expectWhole() {
 	s.undo("fsck")
 	s.stopResident()
 	s.expectTidyStore()
-}
-
-func (s *site) storeDir() string {
-	s.Helper()
-	dirs, _ := filepath.Glob(filepath.Join(s.home, "stores", "*"))
-	if len(dirs) != 1 {
-		s.Fatalf("want one store, found %q", dirs)
-	}
-	return dirs[0]
-}
-
-// layers reads the names of the store's layers from its manifest.
-func (s *site) layers() (sealed []string, active string) {
-	s.Helper()
-	text, err := os.ReadFile(filepath.Join(s.storeDir(), "CURRENT"))
-	must(s.T, err)
-	var manifest struct {
-		Sealed []int
-		Active int
-	}
-	must(s.T, json.NewDecoder(bytes.NewReader(text)).Decode(&manifest))
-	for _, number := range manifest.Sealed {
-		sealed = append(sealed, fmt.Sprintf("layer-%06d", number))
-	}
-	return sealed, fmt.Sprintf("layer-%06d", manifest.Active)
-}
-
-// expectTidyStore checks that the store holds only what it names, for its owner alone.
-func (s *site) expectTidyStore() {
-	s.Helper()
-	sealed, active := s.layers()
-	entries, err := os.ReadDir(s.storeDir())
-	must(s.T, err)
-	for _, entry := range entries {
-		if !slices.Contains(append(sealed, active, "CURRENT", "root", "statcache", "damaged"), entry.Name()) {
-			s.Fatalf("%q is left in the store", entry.Name())
-		}
-	}
-	must(s.T, filepath.Walk(s.home, func(path string, info fs.FileInfo, err error) error {
-		if err == nil && info.IsDir() && info.Mode().Perm() != 0o700 {
-			s.Fatalf("%q has the mode %v", path, info.Mode())
-		}
-		return err
-	}))
-}
-
-// holdOffUpkeep keeps commands from starting a process that would outlive the test.
-func (s *site) holdOffUpkeep() {
-	s.Helper()
-	must(s.T, os.MkdirAll(filepath.Join(s.home, "run"), 0o700))
-	lock := flock.New(filepath.Join(s.home, "run", filepath.Base(s.storeDir())+".upkeep"))
-	must(s.T, lock.Lock())
-	s.Cleanup(func() { _ = lock.Close() })
-}
-
-// startResident starts the resident process, if it is wanted, and waits until it answers.
-func (s *site) startResident(wanted bool) {
-	s.Helper()
-	if !wanted || s.server != nil {
-		return
-	}
-	s.server = s.command(binary, "-C", s.root, "watch", "--serve")
-	s.server.Stderr = new(bytes.Buffer)
-	must(s.T, s.server.Start())
-	// Asking through a command would open the store, and so mend it before the resident could.
-	for began := time.Now(); time.Since(began) < hangAfter; time.Sleep(2 * time.Millisecond) {
-		if s.listens() {
-			return
-		}
-	}
-	s.Fatalf("the resident does not start: %s", s.server.Stderr)
-}
-
-// listens reports whether the resident has a socket open.
-func (s *site) listens() bool {
-	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", s.server.Process.Pid))
-	return slices.ContainsFunc(files, func(file string) bool {
-		target, _ := os.Readlink(file)
-		return strings.HasPrefix(target, "socket:")
-	})
-}
-
-func (s *site) stopResident() { s.Helper(); s.endResident(syscall.SIGTERM) }
-
-func (s *site) killResident() { s.Helper(); s.endResident(syscall.SIGKILL) }
-
-// endResident also notices a resident that had crashed, which a command covers up.
-func (s *site) endResident(signal os.Signal) {
-	s.Helper()
-	server := s.server
-	if s.server = nil; server == nil {
-		return
-	}
-	_ = server.Process.Signal(signal)
-	_ = server.Wait()
-	if code := server.ProcessState.ExitCode(); code != 0 && code != 1 && (signal != syscall.SIGKILL || !wasKilled(server)) {
-		s.Fatalf("the resident ended with %v: %.3000s", server.ProcessState, server.Stderr)
-	}
 }
