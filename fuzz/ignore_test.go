@@ -67,9 +67,7 @@ func FuzzGitIndex(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if err := os.WriteFile(index, data, 0o644); err != nil {
-			t.Fatal(err)
-		}
+		writeAfresh(t, index, data)
 		repo, err := new(gitrepo.Reader).Read(root, "")
 		if err != nil {
 			t.Fatal(err)

@@ -1,8 +1,6 @@
 package fuzz_test
 
 import (
-	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -91,7 +89,8 @@ func (h *history) play() {
 		h.edit(pick(h.rng, h.paths))
 	}
 	if h.mode == "resident" {
-		h.startResident()
+		h.tick(0)
+		serveHere(h.T, h.ws, h.options())
 	}
 	defer h.hangUp()
 	moves := h.repertoire()
@@ -110,27 +109,6 @@ func (h *history) tick(d time.Duration) {
 
 func (h *history) options() turnlog.Options {
 	return turnlog.Options{Now: func() time.Time { return time.Unix(0, h.clock.Load()) }}
-}
-
-func (h *history) startResident() {
-	h.tick(0)
-	ctx, stop := context.WithCancel(h.Context())
-	done := make(chan error, 1)
-	go func() { done <- resident.Serve(ctx, h.ws, h.options()) }()
-	h.Cleanup(func() {
-		stop()
-		if err := <-done; err != nil && !errors.Is(err, context.Canceled) {
-			h.Error(err)
-		}
-	})
-	for len(done) == 0 {
-		if service, err := resident.Connect(ctx, h.ws, resident.Options{Only: true}); err == nil {
-			h.must(service.Close())
-			return
-		}
-		time.Sleep(time.Millisecond)
-	}
-	h.Fatal("the resident ended before it was ready")
 }
 
 // engine opens the engine for the current move, as one command would.
