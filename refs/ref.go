@@ -20,6 +20,8 @@ const Head = "turn"
 const (
 	keyPrefix = "key:"
 	maxTag    = 200
+	// numberBits keeps the sum of two numbers within any int.
+	numberBits = 30
 )
 
 // Ref is a parsed ref. At most one of Number, Tag and Key is set; with none it
@@ -50,7 +52,7 @@ func Parse(text string) (Ref, error) {
 		if tilde == len(rest)-1 {
 			steps, ok = 1, true
 		}
-		if !ok || ref.Back+steps >= maxNumber {
+		if !ok || ref.Back+steps >= 1<<numberBits {
 			break
 		}
 		ref.Back, rest = ref.Back+steps, rest[:tilde]
@@ -75,11 +77,9 @@ func Parse(text string) (Ref, error) {
 	return ref, nil
 }
 
-const maxNumber = 1 << 30
-
 // number reads plain digits.
 func number(text string) (int, bool) {
-	n, err := strconv.ParseUint(text, 10, 30)
+	n, err := strconv.ParseUint(text, 10, numberBits)
 	return int(n), err == nil
 }
 

@@ -18,6 +18,7 @@ const maxLinks = 40
 // that one folder has one store.
 func Resolve(path string) string { return respell(resolve(path, new(maxLinks))) }
 
+// respell gives each name in a path the letter case that the disk lists it in.
 func respell(path string) string {
 	dir, name := filepath.Dir(path), filepath.Base(path)
 	if dir == path {
@@ -29,8 +30,8 @@ func respell(path string) string {
 		other = strings.ToLower(name)
 	}
 	// Only a disk that answers to both spellings is worth a listing.
-	if other != name && found(filepath.Join(dir, other)) && found(filepath.Join(dir, name)) {
-		if names := list(dir); !slices.Contains(names, name) {
+	if other != name && canStat(filepath.Join(dir, other)) && canStat(filepath.Join(dir, name)) {
+		if names := namesIn(dir); !slices.Contains(names, name) {
 			if i := slices.IndexFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) }); i >= 0 {
 				name = names[i]
 			}
@@ -39,12 +40,12 @@ func respell(path string) string {
 	return filepath.Join(dir, name)
 }
 
-func found(path string) bool {
+func canStat(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
 
-func list(dir string) []string {
+func namesIn(dir string) []string {
 	handle, err := os.Open(dir)
 	if err != nil {
 		return nil

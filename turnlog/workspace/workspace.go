@@ -110,6 +110,7 @@ func fileNameFor(text string) string {
 	return hex.EncodeToString(sum[:10])
 }
 
+// exists is true in doubt, so that a store that cannot be read is not taken for none.
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !errors.Is(err, fs.ErrNotExist)
