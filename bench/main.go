@@ -8,7 +8,8 @@
 // tools taking turns. Every restore is checked by a walk that shares no code
 // with them. The results are a Markdown table, JSON and an SVG chart.
 //
-// Start at jobs.go, which lists what is measured; tool.go lists who is.
+// Start at jobs.go, which lists what is measured; tool.go lists who is, and
+// doors.go times undo alone through each of its interfaces.
 package main
 
 import (
@@ -189,7 +190,7 @@ func treeName(word string) (string, error) {
 
 // buildUndo builds the binary as a release is built.
 func buildUndo(ctx context.Context, target string) error {
-	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", target, "github.com/undo-engine/undo/cli/undo")
+	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", "-o", target, "github.com/undo-engine/undo/cli/undo")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build undo (run this inside its repository, or pass -undo): %w\n%s", err, out)

@@ -11,7 +11,8 @@ const NODE_NAMES: Record<string, string> = { windows: 'win32', amd64: 'x64', '38
 
 function compileEngine(): void {
   const output = binaryPath(process.platform, process.arch)
-  execFileSync('go', ['build', '-trimpath', '-ldflags', '-s -w', '-o', output, '../cli/undo'], {
+  const asInARelease = ['-trimpath', '-tags=urfave_cli_no_docs', '-ldflags=-s -w']
+  execFileSync('go', ['build', ...asInARelease, '-o', output, '../cli/undo'], {
     env: { ...process.env, CGO_ENABLED: '0' },
     stdio: 'inherit',
   })
