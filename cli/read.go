@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bytes"
-	"context"
 	"io"
 
 	urfave "github.com/urfave/cli/v2"
@@ -151,46 +149,4 @@ func (in *invocation) printPatches(diff turnlog.DiffResult) error {
 		}
 	}
 	return nil
-}
-
-func catCommand() *command {
-	return &command{
-		name: "cat", group: groupRead, usage: "REF PATH",
-		summary: "print a file as it was",
-		details: "A pipe or a file gets the exact bytes. A terminal gets them escaped.",
-		examples: `undo cat turn~1 src/main.go
-undo cat 14 data.db > old.db`,
-		flags:   []urfave.Flag{walkSessionFlag()},
-		minArgs: 2, maxArgs: 2, operands: []completer{completeRefs, completeFiles},
-		paged: true,
-		run:   cat,
-	}
-}
-
-// catResult is a file with its bytes, which JSON holds as base64.
-type catResult struct {
-	turnlog.CatResult
-	Content []byte `json:"content"`
-}
-
-func cat(in *invocation) error {
-	var content bytes.Buffer
-	var sink io.Writer = &content
-	if !in.json && !in.stdout.Terminal {
-		sink = in.stdout
-	}
-	result, err := call(in, func(s turnlog.Service, ctx context.Context, request turnlog.CatRequest) (turnlog.CatResult, error) {
-		return s.Cat(ctx, request, sink)
-	}, turnlog.CatRequest{Ref: in.operand(0), Session: in.flags.String("session"), Path: in.paths(in.operands[1:])[0]})
-	if err != nil {
-		return err
-	}
-	const terminalLimit = 16 << 20
-	if !in.json && content.Len() > terminalLimit {
-		return &turnlog.Error{Code: turnlog.CodeTooLarge, Message: "the file is too large for a terminal", Hint: "send it to a file with > NAME"}
-	}
-	return report(in, catResult{result, content.Bytes()}, result.Warnings, func(render.View, catResult) (page render.Page) {
-		page.AddText(render.Plain, content.String())
-		return page
-	})
 }
