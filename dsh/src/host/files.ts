@@ -27,6 +27,8 @@ export interface ListedTurn extends Turn {
 }
 
 const PATHS_IN_A_NOTE = 20
+/** Each listed turn takes a process, which spends most of its time starting. */
+const PROCESSES_AT_ONCE = 10
 
 export class Files {
   readonly #ctx: Context
@@ -45,14 +47,14 @@ export class Files {
   async list(agent: Agent, limit: number): Promise<ListedTurn[]> {
     const scope = await this.#scope(agent)
     const withdrawn = withdrawnIds(agent.session)
+    const describe = async (turn: Turn): Promise<ListedTurn> => ({
+      ...turn,
+      withdrawn: withdrawn.has(turn.key ?? ''),
+      changes: await this.#engine.changes(scope, turn),
+    })
+    const turns = await this.#engine.log(scope, [`-n=${limit}`])
     const listed: ListedTurn[] = []
-    for (const turn of await this.#engine.log(scope, [`-n=${limit}`])) {
-      listed.push({
-        ...turn,
-        withdrawn: withdrawn.has(turn.key ?? ''),
-        changes: await this.#engine.changes(scope, turn),
-      })
-    }
+    while (turns.length > 0) listed.push(...(await Promise.all(turns.splice(0, PROCESSES_AT_ONCE).map(describe))))
     return listed
   }
 

@@ -52,7 +52,7 @@ function actionFor(turns: Turn[], history: Turn[]): ReplyAction {
   return { redo: true, turns: [...new Set(restores)].sort((a, b) => b - a) }
 }
 
-/** A revert of only some paths names its turn in its label alone. */
+/** The engine keeps `reverts` only for a turn that went back whole. A revert of some paths names it in its label alone. */
 function tookBack({ kind, label, reverts }: Turn, { number }: Turn): boolean {
   return reverts?.includes(number) || (kind === 'revert' && label.match(/^revert (\d+)/)?.[1] === `${number}`)
 }
