@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 // A bench is one run of the harness.
 type bench struct {
 	options
-	launcher *launcher
+	launcher *meter.Launcher
 	progress io.Writer
 	report   *report
 

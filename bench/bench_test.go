@@ -13,11 +13,6 @@ import (
 	"time"
 )
 
-func TestMain(m *testing.M) {
-	serveIfLauncher()
-	m.Run()
-}
-
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 // A hookTurn plays Claude Code's side of one turn.
@@ -52,7 +54,7 @@ func (h hookTurn) stop() error {
 	if err := h.send("Stop")(); err != nil {
 		return err
 	}
-	defer func(before cost) { h.shell.spent = before }(h.shell.spent)
+	defer func(before meter.Cost) { h.shell.spent = before }(h.shell.spent)
 	turn, err := h.undo().latestTurn()
 	if err == nil && (!strings.HasSuffix(turn.Key, fmt.Sprintf("%012d", h.id)) || turn.Counts.Modified != smallEdit || turn.Unsure != 0) {
 		return fmt.Errorf("the hooks did not record the turn's edits: %+v", turn)

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 // A step is one timed call through a door.
@@ -108,7 +110,7 @@ func (c *contender) clocked(call func() error) func() error {
 	return func() error {
 		start := time.Now()
 		err := call()
-		c.shell.spent.add(cost{Time: time.Since(start)})
+		c.shell.spent.Add(meter.Cost{Time: time.Since(start)})
 		return err
 	}
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 // smallEdit is how many files an ordinary turn edits.
@@ -68,7 +70,7 @@ func firstJob(s *session) error {
 }
 
 func snapshotJob(s *session) error {
-	last := map[*contender]cost{}
+	last := map[*contender]meter.Cost{}
 	err := s.repeat(func(c *contender) (err error) {
 		last[c], err = s.timeSnapshot(c, snapshotMeasure)
 		return err
@@ -77,13 +79,13 @@ func snapshotJob(s *session) error {
 		return err
 	}
 	return s.each(func(c *contender) error {
-		return s.recordMemory(c, snapshotMeasure, cost{PeakRSS: last[c].PeakRSS})
+		return s.recordMemory(c, snapshotMeasure, meter.Cost{PeakRSS: last[c].PeakRSS})
 	})
 }
 
-func (s *session) timeSnapshot(c *contender, measure string) (cost, error) {
+func (s *session) timeSnapshot(c *contender, measure string) (meter.Cost, error) {
 	if _, err := c.edit(smallEdit); err != nil {
-		return cost{}, err
+		return meter.Cost{}, err
 	}
 	used, err := s.time(c, c.snapshot, measure)
 	if err == nil {

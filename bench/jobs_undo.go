@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 // historyJob times the everyday commands at each length of history. It starts
@@ -74,15 +76,15 @@ func idleJob(s *session) error {
 			return err
 		}
 		for _, period := range []string{"first", "next"} {
-			before, beforeErr := cpuTime(pid)
+			before, beforeErr := meter.CPUTime(pid)
 			sleepErr := s.sleep(s.idle)
-			after, afterErr := cpuTime(pid)
+			after, afterErr := meter.CPUTime(pid)
 			if err := errors.Join(beforeErr, sleepErr, afterErr); err != nil {
 				return err
 			}
 			s.record(c, fmt.Sprintf("idle: CPU time in the %s %v", period, s.idle), seconds, (after - before).Seconds())
 		}
-		s.record(c, "idle: memory", size, float64(procBytes(fmt.Sprintf("/proc/%d/status", pid), "VmRSS")))
+		s.record(c, "idle: memory", size, float64(meter.ProcBytes(fmt.Sprintf("/proc/%d/status", pid), "VmRSS")))
 		status, err := c.undo().residentStatus()
 		if err == nil {
 			s.record(c, "idle: heap", size, float64(status.HeapBytes))

@@ -27,6 +27,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 type options struct {
@@ -41,7 +43,6 @@ type options struct {
 }
 
 func main() {
-	serveIfLauncher()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
@@ -65,16 +66,20 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 	defer func() { err = errors.Join(err, os.RemoveAll(opts.scratch)) }()
 	if opts.undo == "" {
 		opts.undo = filepath.Join(opts.scratch, "undo")
-		if err := buildUndo(ctx, opts.undo); err != nil {
+		if err := build(ctx, "cli/undo", opts.undo); err != nil {
 			return err
 		}
 	}
 
-	launcher, err := startLauncher(opts.scratch)
+	program := filepath.Join(opts.scratch, "launcher.exe") // Windows runs nothing without the suffix
+	if err := build(ctx, "bench/meter/launcher", program); err != nil {
+		return err
+	}
+	launcher, err := meter.Start(program, opts.scratch)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, launcher.close()) }()
+	defer func() { err = errors.Join(err, launcher.Close()) }()
 	b := &bench{options: opts, launcher: launcher, progress: stderr, report: newReport(opts)}
 	if opts.noSync {
 		b.report.note("With -no-sync the disks were not synced, so a tool may have paid for another's writes.")
@@ -188,12 +193,13 @@ func treeName(word string) (string, error) {
 	return filepath.Abs(word)
 }
 
-// buildUndo builds the binary as a release is built.
-func buildUndo(ctx context.Context, target string) error {
-	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", "-o", target, "github.com/undo-engine/undo/cli/undo")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("build undo (run this inside its repository, or pass -undo): %w\n%s", err, out)
+// build builds one of this module's commands as a release is built.
+func build(ctx context.Context, command, target string) error {
+	compiler := exec.CommandContext(ctx, "go", "build", "-trimpath", "-tags=urfave_cli_no_docs", "-ldflags=-s -w",
+		"-o", target, "github.com/undo-engine/undo/"+command)
+	compiler.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := compiler.CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s (run this inside undo's repository): %w\n%s", command, err, out)
 	}
 	return nil
 }

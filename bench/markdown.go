@@ -16,7 +16,7 @@ Making a peer's empty store is not timed.
 
 A multiple is the best peer's figure over undo's, so above 1 undo is ahead. Without its resident process, undo stands
 against the peers that have no watcher. Peak memory is the resident set, mapped files included, plus the peak of the tool's
-daemon since it started; it cannot read below the 10 MB or so of the process that starts the commands. Peak heap is anonymous
+daemon since it started; it cannot read below that of the small process that starts the commands. Peak heap is anonymous
 memory, sampled every 20 ms. Store sizes are allocated blocks, with daemons stopped.
 `
 

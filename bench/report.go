@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 // A report is all that a run measured, and the shape of results.json.
@@ -86,8 +88,8 @@ func (u unit) format(value float64) string {
 
 func newReport(opts options) *report {
 	machine := fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	if model := procField("/proc/cpuinfo", "model name"); model != "" {
-		machine += fmt.Sprintf(" of %s, %s of memory", model, size.format(float64(procBytes("/proc/meminfo", "MemTotal"))))
+	if model := meter.ProcField("/proc/cpuinfo", "model name"); model != "" {
+		machine += fmt.Sprintf(" of %s, %s of memory", model, size.format(float64(meter.ProcBytes("/proc/meminfo", "MemTotal"))))
 	}
 	return &report{Date: time.Now().UTC().Truncate(time.Second), Machine: machine, Seed: opts.seed}
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 // settle is long enough for every tool to trust the times of a new copy.
@@ -124,13 +126,13 @@ func (s *session) record(c *contender, measure string, u unit, value float64) {
 
 // time runs f and records how long its processes took, under each measure.
 // Earlier writes are flushed first, or the next tool to sync would pay for them.
-func (s *session) time(c *contender, f func() error, measures ...string) (cost, error) {
+func (s *session) time(c *contender, f func() error, measures ...string) (meter.Cost, error) {
 	if !s.noSync {
-		syncDisks()
+		meter.SyncDisks()
 	}
-	c.shell.spent = cost{}
+	c.shell.spent = meter.Cost{}
 	if err := f(); err != nil {
-		return cost{}, err
+		return meter.Cost{}, err
 	}
 	for _, measure := range measures {
 		s.record(c, measure, seconds, c.shell.spent.Time.Seconds())
@@ -139,9 +141,9 @@ func (s *session) time(c *contender, f func() error, measures ...string) (cost, 
 }
 
 // recordMemory records the peak of a command, plus that of its daemon so far.
-func (s *session) recordMemory(c *contender, measure string, used cost) error {
+func (s *session) recordMemory(c *contender, measure string, used meter.Cost) error {
 	pid, err := c.daemon()
-	if peak := used.PeakRSS + procBytes(fmt.Sprintf("/proc/%d/status", pid), "VmHWM"); peak > 0 {
+	if peak := used.PeakRSS + meter.ProcBytes(fmt.Sprintf("/proc/%d/status", pid), "VmHWM"); peak > 0 {
 		s.record(c, measure+": peak memory", size, float64(peak))
 	}
 	if used.PeakHeap > 0 && !c.watcher {
@@ -214,6 +216,6 @@ func (c *contender) storeSize() (float64, error) {
 	if err := c.stop(); err != nil {
 		return 0, err
 	}
-	bytes, err := diskUsage(c.storeDir())
+	bytes, err := meter.DiskUsage(c.storeDir())
 	return float64(bytes), errors.Join(err, c.start())
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 	"strings"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 // fewPaths is the most changed paths that a peer is told about. Beyond that,
@@ -55,12 +57,12 @@ func (k kind) isUndo() bool { return k.program == "undo" }
 // A shell runs one program in a workspace, in an environment that holds none of
 // the user's settings.
 type shell struct {
-	launcher *launcher
+	launcher *meter.Launcher
 	program  string
 	root     string
 	home     string // for the store and all else that the tool keeps
 	env      []string
-	spent    cost
+	spent    meter.Cost
 }
 
 func (sh *shell) environment() []string {
@@ -74,9 +76,9 @@ func (sh *shell) run(args ...string) error {
 
 // pipe runs the program on stdin and returns its output, less the final newline.
 func (sh *shell) pipe(stdin string, args ...string) (string, error) {
-	req := request{Args: append([]string{sh.program}, args...), Env: sh.environment(), Dir: sh.root}
-	out, used, err := sh.launcher.run(req, []byte(stdin))
-	sh.spent.add(used)
+	req := meter.Request{Args: append([]string{sh.program}, args...), Env: sh.environment(), Dir: sh.root}
+	out, used, err := sh.launcher.Run(req, []byte(stdin))
+	sh.spent.Add(used)
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 // gitTool is a shadow repository: its git directory is outside the workspace.
@@ -57,7 +59,7 @@ func (g *gitTool) start() error {
 		return err
 	}
 	g.monitor = monitor
-	defer func(before cost) { g.spent = before }(g.spent) // waiting is not git's work
+	defer func(before meter.Cost) { g.spent = before }(g.spent) // waiting is not git's work
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		if err := g.run("fsmonitor--daemon", "status"); err == nil || time.Now().After(deadline) {
 			return err

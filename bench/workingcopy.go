@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/undo-engine/undo/bench/meter"
 )
 
 // A workingCopy is one tool's copy of a tree.
@@ -93,7 +95,7 @@ func (w *workingCopy) state() (state, error) {
 			var target string
 			target, err = os.Readlink(path)
 			file.content = sha256.Sum256([]byte(target))
-		case info.Mode().IsRegular() && touchedSince(info, w.copied):
+		case info.Mode().IsRegular() && meter.TouchedSince(info, w.copied):
 			var content []byte
 			content, err = os.ReadFile(path)
 			if original, err := os.ReadFile(w.tree.dir + name); err != nil || !bytes.Equal(content, original) {

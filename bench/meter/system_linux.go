@@ -1,4 +1,4 @@
-package main
+package meter
 
 import (
 	"io/fs"
@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-func syncDisks() { syscall.Sync() }
+// SyncDisks writes out all that any program has written.
+func SyncDisks() { syscall.Sync() }
 
 func peakRSS(state *os.ProcessState) int64 {
 	return int64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10 //nolint:unconvert // int32 on some platforms
@@ -16,7 +17,7 @@ func peakRSS(state *os.ProcessState) int64 {
 // allocated is a file's size on disk, which for Badger is far below its length.
 func allocated(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Blocks * 512 }
 
-// touchedSince goes by ctime, which no program can set back.
-func touchedSince(info fs.FileInfo, t time.Time) bool {
+// TouchedSince goes by ctime, which no program can set back.
+func TouchedSince(info fs.FileInfo, t time.Time) bool {
 	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix()).After(t)
 }

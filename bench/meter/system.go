@@ -1,4 +1,4 @@
-package main
+package meter
 
 import (
 	"errors"
@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// procField returns the value of a "name: value" line in a file under /proc,
+// ProcField returns the value of a "name: value" line in a file under /proc,
 // or "" if there is none.
-func procField(path, name string) string {
+func ProcField(path, name string) string {
 	text, _ := os.ReadFile(path)
 	for line := range strings.Lines(string(text)) {
 		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == name {
@@ -23,14 +23,14 @@ func procField(path, name string) string {
 	return ""
 }
 
-// procBytes is procField for a size, or 0.
-func procBytes(path, name string) int64 {
-	kB, _ := strconv.ParseInt(strings.TrimSuffix(procField(path, name), " kB"), 10, 64)
+// ProcBytes is ProcField for a size, or 0.
+func ProcBytes(path, name string) int64 {
+	kB, _ := strconv.ParseInt(strings.TrimSuffix(ProcField(path, name), " kB"), 10, 64)
 	return kB << 10
 }
 
-// cpuTime is how long the threads of a running process have been on a CPU.
-func cpuTime(pid int) (total time.Duration, err error) {
+// CPUTime is how long the threads of a running process have been on a CPU.
+func CPUTime(pid int) (total time.Duration, err error) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
 	if len(threads) == 0 {
 		return 0, fmt.Errorf("process %d has no scheduler statistics in /proc", pid)
@@ -49,8 +49,8 @@ func cpuTime(pid int) (total time.Duration, err error) {
 	return total, nil
 }
 
-// diskUsage is the space allocated to everything in dir.
-func diskUsage(dir string) (total int64, err error) {
+// DiskUsage is the space allocated to everything in dir.
+func DiskUsage(dir string) (total int64, err error) {
 	err = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		if err == nil {
 			total += allocated(info)
