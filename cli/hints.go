@@ -16,7 +16,7 @@ import (
 	"github.com/undo-engine/undo/turnlog"
 )
 
-// The next step to suggest after a slip in the command line.
+// This file finds the next step to suggest after a slip in the command line.
 
 func (c *command) unknownSubcommand(typed string) error {
 	var names []string

@@ -1,7 +1,5 @@
 package hooks
 
-import ()
-
 // host is what differs between agents.
 type host struct {
 	decode func(payload []byte) (Event, error)
