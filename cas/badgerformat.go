@@ -7,7 +7,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/dgraph-io/badger/v4/pb"
 	"github.com/dgraph-io/badger/v4/y"
+	"google.golang.org/protobuf/proto"
 )
 
 // Badger's own readers stop at the first damage, and some then delete what
@@ -21,8 +23,9 @@ const (
 )
 
 const (
-	logHeaderSize      = 20
-	manifestHeaderSize = 8
+	logHeaderSize = 20
+	// manifestHeader is Badger's mark and the version of its format.
+	manifestHeader = "Bdgr\x00\x00\x00\x08"
 	// maxManifestEntry is more than the entry that adds one table.
 	maxManifestEntry = 40
 	// versionSize is the length of the version at the end of a stored key.
@@ -105,7 +108,7 @@ func logEntries(log []byte) (entries []rawEntry, unbroken bool) {
 // wholeManifest returns where the whole entries of a Badger manifest end. Each is
 // a length, a checksum and that many bytes.
 func wholeManifest(content []byte) (end int) {
-	for end = manifestHeaderSize; end+8 <= len(content); {
+	for end = len(manifestHeader); end+8 <= len(content); {
 		next := int64(end) + 8 + int64(binary.BigEndian.Uint32(content[end:]))
 		if next > int64(len(content)) || castagnoli(content[end+8:next]) != binary.BigEndian.Uint32(content[end+4:]) {
 			break
@@ -113,6 +116,17 @@ func wholeManifest(content []byte) (end int) {
 		end = int(next)
 	}
 	return end
+}
+
+// encodeBadgerManifest lists tables, numbered from one in key order, as one level.
+func encodeBadgerManifest(tables int) []byte {
+	var set pb.ManifestChangeSet
+	for id := range uint64(tables) {
+		set.Changes = append(set.Changes, &pb.ManifestChange{Op: pb.ManifestChange_CREATE, Id: id + 1, Level: 1})
+	}
+	entry := must(proto.Marshal(&set))
+	content := binary.BigEndian.AppendUint32([]byte(manifestHeader), uint32(len(entry)))
+	return append(binary.BigEndian.AppendUint32(content, castagnoli(entry)), entry...)
 }
 
 // tableEntries returns every pair that can be found in a table. It does without

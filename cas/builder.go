@@ -4,15 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 	"unicode/utf8"
-
-	"github.com/dgraph-io/badger/v4"
-	"github.com/dgraph-io/badger/v4/pb"
-	"github.com/dgraph-io/ristretto/v2/z"
 )
 
 const (
@@ -20,30 +14,20 @@ const (
 	// read. Only text gains much; trees, which are read most, are not text.
 	textPackSize  = 128 << 10
 	otherPackSize = 16 << 10
-	// tableSize is where a Badger table is closed. Each is built in memory.
-	tableSize = 8 << 20
-	// sendSize is how much is handed to Badger at a time.
-	sendSize = 256 << 10
 )
 
 // builder writes a sealed layer. Its add is safe for concurrent use.
 type builder struct {
-	layer   *layer
-	reserve Reserve
-	spare   sync.Pool // of *pack
+	storeDir string
+	number   int
+	spare    sync.Pool // of *pack
 
 	text, other packer
 
-	mu       sync.Mutex
-	index    []indexed
-	packs    int
-	stream   *badger.StreamWriter
-	outbox   *z.Buffer
-	table    uint32 // each table is a stream of its own, so that Badger returns its errors instead of panicking
-	inTable  int
-	sent     int64
-	keys     int
-	finished bool
+	mu     sync.Mutex
+	index  []indexed
+	packs  int
+	tables *tableWriter
 }
 
 // packer holds the pack that is being filled.
@@ -75,17 +59,15 @@ func (s *Store) newBuilder(reserve Reserve) (*builder, error) {
 	if err := s.prepareDir(); err != nil {
 		return nil, err
 	}
-	l, err := createLayer(s.dir, s.nextLayer(), func(options *badger.Options) {
-		options.BaseTableSize, options.TableSizeMultiplier = tableSize+2*maxValue, 1
-	})
-	if err != nil {
+	if err := checkRoom(s.dir, 0, reserve); err != nil {
 		return nil, err
 	}
-	b := &builder{layer: l, reserve: reserve, stream: l.db.NewStreamWriter(), outbox: z.NewBuffer(2*sendSize, "layer")}
+	b := &builder{storeDir: s.dir, number: s.nextLayer()}
 	b.spare.New = func() any { return new(pack) }
 	b.text.pack, b.text.size, b.other.pack, b.other.size = new(pack), textPackSize, new(pack), otherPackSize
-	if err := b.stream.PrepareIncremental(); err != nil {
-		return nil, errors.Join(err, b.discard())
+	var err error
+	if b.tables, err = newTableWriter(layerDir(s.dir, b.number), reserve); err != nil {
+		return nil, err
 	}
 	return b, nil
 }
@@ -130,7 +112,7 @@ func looksLikeText(content []byte) bool {
 
 func (b *builder) seal(p *pack) error { return b.sealWith(p, p.content) }
 
-// sealWith compresses a pack outside every lock, then numbers and sends it.
+// sealWith compresses a pack outside every lock, then numbers and writes it.
 func (b *builder) sealWith(p *pack, content []byte) error {
 	if len(p.blobs) == 0 {
 		return nil
@@ -149,34 +131,7 @@ func (b *builder) sealWith(p *pack, content []byte) error {
 		e.cost = int(int64(blob.length) * int64(len(p.frame)) / int64(max(len(content), 1)))
 		b.index = append(b.index, indexed{blob.id, bytes.Clone(e.encode())})
 	}
-	return b.send(pair{packKey(b.packs), p.frame})
-}
-
-// send passes on the next pair in key order.
-func (b *builder) send(p pair) error {
-	badger.KVToBuffer(&pb.KV{Key: p.key, Value: p.value, Version: 1, StreamId: b.table}, b.outbox)
-	b.keys++
-	b.sent += int64(p.size())
-	if b.inTable += p.size(); b.inTable >= tableSize {
-		badger.KVToBuffer(&pb.KV{StreamId: b.table, StreamDone: true}, b.outbox)
-		b.table, b.inTable = b.table+1, 0
-	} else if b.outbox.LenNoPadding() < sendSize {
-		return nil
-	}
-	return b.flush()
-}
-
-func (b *builder) flush() error {
-	// On a slow disk Badger would hold sixteen tables in memory. The wait has an
-	// end, since a table that failed never arrives, and only a write says so.
-	for wait := 0; wait < 1000 && b.sent-b.layer.bytesOnDisk()-int64(b.keys)*pairOverhead > 3*tableSize; wait++ {
-		time.Sleep(2 * time.Millisecond)
-	}
-	if err := checkRoom(b.layer.dir, b.sent-b.layer.bytesOnDisk(), b.reserve); err != nil {
-		return err
-	}
-	defer b.outbox.Reset()
-	return b.stream.Write(b.outbox)
+	return b.tables.add(pair{packKey(b.packs), p.frame})
 }
 
 // finish makes the layer durable and returns it, open for reading.
@@ -186,34 +141,22 @@ func (b *builder) finish() (*layer, error) {
 	}
 	slices.SortFunc(b.index, func(x, y indexed) int { return bytes.Compare(x.id[:], y.id[:]) })
 	for _, blob := range b.index {
-		if err := b.send(pair{blobKey(blob.id), blob.value}); err != nil {
+		if err := b.tables.add(pair{blobKey(blob.id), blob.value}); err != nil {
 			return nil, err
 		}
 	}
-	if err := b.flush(); err != nil {
+	if err := b.tables.finish(); err != nil {
 		return nil, err
 	}
-	b.finished = true
-	if err := errors.Join(b.stream.Flush(), b.outbox.Release(), b.layer.close()); err != nil {
-		return nil, err
-	}
-	// Only a writer needs this file, which looks a megabyte long.
-	if err := os.Remove(filepath.Join(b.layer.dir, "DISCARD")); err != nil {
-		return nil, err
-	}
-	l, err := openLayer(filepath.Dir(b.layer.dir), b.layer.number, readSealed)
-	if err == nil && l.keyCount() != b.keys {
+	l, err := openLayer(b.storeDir, b.number, readSealed)
+	if err == nil && l.keyCount() != b.tables.keys {
 		return nil, errors.Join(damaged("new %s lost keys as it was written", l), l.close())
 	}
 	return l, err
 }
 
 // discard deletes the layer, which the manifest must not name.
-func (b *builder) discard() (err error) {
-	if !b.finished {
-		b.finished = true
-		b.stream.Cancel()
-		err = errors.Join(b.outbox.Release(), b.layer.close())
-	}
-	return errors.Join(err, os.RemoveAll(b.layer.dir))
+func (b *builder) discard() error {
+	_ = b.tables.stop() // whatever it could not write is not wanted
+	return os.RemoveAll(b.tables.dir)
 }

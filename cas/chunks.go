@@ -7,7 +7,8 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/restic/chunker"
+	chunkers "github.com/PlakarKorp/go-cdc-chunkers"
+	_ "github.com/PlakarKorp/go-cdc-chunkers/chunkers/fastcdc" // registers itself
 	"github.com/zeebo/blake3"
 	"golang.org/x/sync/errgroup"
 )
@@ -18,14 +19,14 @@ const SmallBlob = maxChunk
 // Chunk boundaries follow the content, so an insertion changes few chunks.
 // Changing these numbers loses no data, only sharing with older chunks.
 const (
-	minChunk    = 128 << 10
-	maxChunk    = 512 << 10
-	averageBits = 16
-	polynomial  = 0x3DA3358B4DC173
+	minChunk = 128 << 10
+	maxChunk = 512 << 10
 )
 
 var (
-	splitters    = sync.Pool{New: func() any { return chunker.New(nil, polynomial) }}
+	splitters = sync.Pool{New: func() any {
+		return must(chunkers.NewChunker("fastcdc", nil, &chunkers.ChunkerOpts{MinSize: minChunk, NormalSize: 2 * minChunk, MaxSize: maxChunk}))
+	}}
 	chunkBuffers = sync.Pool{New: func() any { return new([maxChunk]byte) }}
 )
 
@@ -51,28 +52,26 @@ func (w *Writer) PutStream(r io.Reader) (id ID, size int64, err error) {
 
 // putChunks cuts on this goroutine, and stores on others.
 func (w *Writer) putChunks(r io.Reader) ([]*ID, error) {
-	split := splitters.Get().(*chunker.Chunker)
+	split := splitters.Get().(*chunkers.Chunker)
 	defer splitters.Put(split)
-	split.ResetWithBoundaries(r, polynomial, minChunk, maxChunk)
-	split.SetAverageBits(averageBits)
+	split.Reset(r)
 
 	group, failed := errgroup.WithContext(context.Background())
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	var ids []*ID
 	for failed.Err() == nil {
-		buffer := chunkBuffers.Get().(*[maxChunk]byte)
-		chunk, err := split.Next(buffer[:0])
-		if errors.Is(err, io.EOF) {
-			chunkBuffers.Put(buffer)
-			break
-		} else if err != nil {
+		// The last chunk may come with the end of the input, or before it.
+		chunk, err := split.Next()
+		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, errors.Join(err, group.Wait())
+		} else if len(chunk) == 0 {
+			break
 		}
-		id := new(ID)
-		ids = append(ids, id)
+		id, buffer := new(ID), chunkBuffers.Get().(*[maxChunk]byte)
+		ids, chunk = append(ids, id), append(buffer[:0], chunk...)
 		group.Go(func() (err error) {
 			defer chunkBuffers.Put(buffer)
-			*id, err = w.Put(chunk.Data, ID{})
+			*id, err = w.Put(chunk, ID{})
 			return err
 		})
 	}

@@ -17,8 +17,10 @@ var (
 
 func newEncoder() any {
 	// Packing small files together gains more than a slower level would.
-	return must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(maxFrame), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true)))
+	// With the window set first, that level keeps blocks of 128 KiB: a whole
+	// pack, which it then compresses without copying it.
+	return must(zstd.NewWriter(nil, zstd.WithWindowSize(maxFrame), zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true)))
 }
 
 func newDecoder() any {

@@ -81,7 +81,7 @@ func openLayer(storeDir string, number int, mode access) (*layer, error) {
 }
 
 // createLayer makes an empty, writable layer.
-func createLayer(storeDir string, number int, tune ...func(*badger.Options)) (*layer, error) {
+func createLayer(storeDir string, number int) (*layer, error) {
 	dir := layerDir(storeDir, number)
 	l := &layer{number: number, dir: dir, writable: true, files: badgerFiles{dir: dir}}
 	if err := checkRoom(storeDir, 0, LastResort); err != nil {
@@ -90,13 +90,13 @@ func createLayer(storeDir string, number int, tune ...func(*badger.Options)) (*l
 	if err := os.Mkdir(l.dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := l.open(tune...); err != nil {
+	if err := l.open(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(l.dir))
 	}
 	return l, nil
 }
 
-func (l *layer) open(tune ...func(*badger.Options)) (err error) {
+func (l *layer) open() (err error) {
 	if l.writable {
 		if err := checkRoom(l.dir, l.unflushed+l.unflushed/4, LastResort); err != nil {
 			return err
@@ -104,9 +104,6 @@ func (l *layer) open(tune ...func(*badger.Options)) (err error) {
 		defer l.files.makePrivate()
 	}
 	options := badgerOptions(l.dir).WithReadOnly(!l.writable).WithLogger(&l.guard)
-	for _, apply := range tune {
-		apply(&options)
-	}
 	defer catchDamage(l.String(), &err)
 	if l.db, err = badger.OpenManaged(options); err != nil {
 		// Badger's errors keep no cause to tell a refusal from damage by.

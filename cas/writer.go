@@ -98,13 +98,20 @@ func (w *Writer) add(blob pendingBlob) error {
 		w.mu.Unlock()
 		return bulk.add(blob.id, blob.stored)
 	}
-	defer w.mu.Unlock()
 	blob.payload = bytes.Clone(blob.payload)
 	w.pending = append(w.pending, blob)
 	if w.size += len(blob.payload) + pairOverhead; w.size < spillSize || w.bulk != nil {
+		w.mu.Unlock()
 		return nil
 	}
-	return w.spill()
+	spilled, err := w.spill()
+	w.mu.Unlock()
+	for _, blob := range spilled {
+		if err == nil {
+			err = w.bulk.add(blob.id, blob.stored)
+		}
+	}
+	return err
 }
 
 func (s *Store) inActive(id ID) bool {
@@ -117,18 +124,18 @@ func (s *Store) inActive(id ID) bool {
 	return found
 }
 
-func (w *Writer) spill() (err error) {
+// spill starts a sealed layer, and returns the blobs that belong in it.
+func (w *Writer) spill() (spilled []pendingBlob, err error) {
 	if w.bulk, err = w.store.newBuilder(w.reserve); err != nil {
-		return err
+		return nil, err
 	}
 	w.pending = slices.DeleteFunc(w.pending, func(blob pendingBlob) bool {
-		if err != nil || blob.heals {
-			return false
+		if !blob.heals {
+			spilled = append(spilled, blob)
 		}
-		err = w.bulk.add(blob.id, blob.stored)
-		return true
+		return !blob.heals
 	})
-	return err
+	return spilled, nil
 }
 
 // Written is how many bytes of new content wait for the commit.

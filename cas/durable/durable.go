@@ -1,5 +1,5 @@
-// Package durable replaces small files so that a crash or power loss leaves
-// either the old content or the new. Start at [Replace].
+// Package durable writes files so that a crash or power loss leaves either the
+// old content or the new. Start at [Replace].
 package durable
 
 import (
@@ -19,14 +19,28 @@ func Replace(path string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
+	if err = fill(temp, content); err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(temp.Name()))
 	}
 	return SyncDir(dir)
+}
+
+// Create writes a new file that only its owner can read. Its name is durable
+// only after [SyncDir].
+func Create(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return fill(file, content)
+}
+
+func fill(file *os.File, content []byte) error {
+	_, err := file.Write(content)
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // MkdirAll makes a private directory and its parents.

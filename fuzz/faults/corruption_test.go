@@ -25,7 +25,7 @@ type storeFile struct {
 var storeFiles = []storeFile{
 	{pattern: "CURRENT"}, {pattern: "root"}, {pattern: "statcache"},
 	{layer: "sealed", pattern: "*.sst", holdsData: true},
-	{layer: "sealed", pattern: "MANIFEST"}, {layer: "sealed", pattern: "KEYREGISTRY"},
+	{layer: "sealed", pattern: "MANIFEST"},
 	{layer: "active", pattern: "*.sst", holdsData: true},
 	{layer: "active", pattern: "*.mem", holdsData: true, whileOpen: true},
 	{layer: "active", pattern: "*.vlog", whileOpen: true},
