@@ -2,13 +2,15 @@ package fuzz_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/undo-engine/undo/cas"
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/undo-engine/undo/turnlog/worktree"
 )
 
@@ -32,11 +34,10 @@ func FuzzStatCache(f *testing.F) {
 	if err = errors.Join(err, readErr); err != nil {
 		f.Fatal(err)
 	}
-	genuine := saved[:len(saved)-len(cas.ID{})]
+	genuine := saved[:len(saved)-8]
 	f.Add(genuine)
 	f.Fuzz(func(t *testing.T, body []byte) {
-		sum := cas.Sum(body)
-		data := slices.Concat(body, sum[:])
+		data := binary.BigEndian.AppendUint64(slices.Clone(body), xxhash.Sum64(body))
 		writeAfresh(t, file, data)
 		tree := worktree.New(root)
 		tree.Resume(worktree.ReadStatCache(file), "epoch")

@@ -12,16 +12,16 @@ import (
 
 // Checkout implements [Service].
 func (e *Engine) Checkout(ctx context.Context, req CheckoutRequest) (RestoreResult, error) {
-	prepare := func(tx *txn) (func(*restoration) error, error) {
+	prepare := func(r *restoration) (func() error, error) {
 		if req.Ref == "" {
 			return nil, usage("`undo checkout turn~1` goes back one turn", "the ref is missing")
 		}
-		ref, err := tx.parse(req.Ref)
+		ref, err := r.parse(req.Ref)
 		if err != nil {
 			return nil, err
 		}
-		only, err := tx.insideFilter(req.Paths)
-		return func(r *restoration) error { return r.checkout(ref, req.Session, only) }, err
+		r.only, err = r.insideFilter(req.Paths)
+		return func() error { return r.checkout(ref, req.Session) }, err
 	}
 	w := way{kind: objects.CheckoutTurn, dryRun: req.DryRun, force: req.Force, prepare: prepare}
 	if len(req.Paths) > 0 {
@@ -30,14 +30,14 @@ func (e *Engine) Checkout(ctx context.Context, req CheckoutRequest) (RestoreResu
 	return e.restore(ctx, w)
 }
 
-func (r *restoration) checkout(ref refs.Ref, session string, only objects.Filter) error {
+func (r *restoration) checkout(ref refs.Ref, session string) error {
 	target, err := r.resolver(session).State(ref)
 	if err != nil {
 		return err
 	}
-	r.label, r.only, r.since = "checkout "+ref.String(), only, target.Moment
+	r.label, r.since = "checkout "+ref.String(), target.Moment
 	r.namesWork, r.ownSession = true, target.Turn.Session
-	if len(only) == 0 {
+	if len(r.only) == 0 {
 		r.aside, r.moveTo = true, target.Head
 	}
 	if err := r.findOvertaken(target); err != nil {

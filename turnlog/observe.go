@@ -28,8 +28,10 @@ type look struct {
 	// whole refuses a workspace that is too large, rather than cover part of it.
 	whole bool
 	// retry is set where a narrowed workspace is worth another try.
-	retry   bool
-	statAll bool
+	retry bool
+	// statAll takes no watcher's word for the paths that statOnly selects.
+	statAll  bool
+	statOnly objects.Filter
 	// yields is set for background work, which stops when its context ends.
 	yields bool
 }
@@ -62,7 +64,7 @@ func (tx *txn) scan(how look) error {
 	if e.options.Resident && tx.writer != nil && !how.yields {
 		ctx = e.life
 	}
-	options := worktree.ScanOptions{Policy: policy, Sink: tx.sink, Meter: tx.meter, StatAll: how.statAll}
+	options := worktree.ScanOptions{Policy: policy, Sink: tx.sink, Meter: tx.meter, StatAll: how.statAll, StatOnly: how.statOnly}
 	tx.live, err = e.files.Scan(ctx, options)
 	if is[*worktree.TooLargeError](err) && !how.whole {
 		options.Narrowed, tx.state.NarrowedAt = true, tx.now

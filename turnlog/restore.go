@@ -23,7 +23,7 @@ type way struct {
 	dryRun, force bool
 	// prepare checks the request before anything is scanned. It returns the
 	// function that fills in the plan afterwards.
-	prepare func(*txn) (func(*restoration) error, error)
+	prepare func(*restoration) (decide func() error, err error)
 }
 
 // restoration is a restore in the making.
@@ -87,20 +87,20 @@ func (e *Engine) restore(ctx context.Context, w way) (RestoreResult, error) {
 }
 
 func (tx *txn) planRestore(w way, lastAttempt bool) (*restoration, error) {
-	decide, err := w.prepare(tx)
+	r := &restoration{txn: tx, merged: make(map[string]bool)}
+	decide, err := w.prepare(r)
 	if err != nil {
 		return nil, err
 	}
 	for _, a := range tx.state.Open {
 		a.close(abandoned)
 	}
-	r := &restoration{txn: tx, merged: make(map[string]bool)}
-	if _, r.edits, err = tx.settle("", look{statAll: w.kind == objects.CheckoutTurn}); err != nil {
+	if _, r.edits, err = tx.settle("", look{statAll: w.kind == objects.CheckoutTurn, statOnly: r.only}); err != nil {
 		return nil, err
 	}
 	r.plan = tx.engine.files.NewPlan(tx.live, tx.store, tx.meter)
 	r.plan.Former = func(path string) objects.Node { return tx.nodeAt(r.since.Tree, path) }
-	if err := decide(r); err != nil {
+	if err := decide(); err != nil {
 		return nil, err
 	}
 	if r.since.Time < tx.state.Root.Since && !tx.live.Empty() {

@@ -13,19 +13,16 @@ import (
 
 // Revert implements [Service].
 func (e *Engine) Revert(ctx context.Context, req RevertRequest) (RestoreResult, error) {
-	prepare := func(tx *txn) (func(*restoration) error, error) {
-		ref, err := tx.parse(req.Ref)
+	prepare := func(r *restoration) (func() error, error) {
+		ref, err := r.parse(req.Ref)
 		if err != nil {
 			return nil, err
 		}
 		if req.Pending && req.Ref != "" {
 			return nil, usage("", "name a turn or ask for the pending one, not both")
 		}
-		only, err := tx.filter(req.Paths)
-		return func(r *restoration) error {
-			r.only = only
-			return r.revert(ref, req)
-		}, err
+		r.only, err = r.filter(req.Paths)
+		return func() error { return r.revert(ref, req) }, err
 	}
 	return e.restore(ctx, way{objects.RevertTurn, req.Session, req.DryRun, req.Force, prepare})
 }
@@ -174,15 +171,15 @@ func (r *restoration) selected(changes []objects.Change) ([]objects.Change, erro
 
 // Redo implements [Service].
 func (e *Engine) Redo(ctx context.Context, req RedoRequest) (RestoreResult, error) {
-	prepare := func(tx *txn) (func(*restoration) error, error) {
-		if tx.state.Last == 0 {
+	prepare := func(r *restoration) (func() error, error) {
+		if r.state.Last == 0 {
 			return nil, noHistory(e.ws)
 		}
-		restore, err := tx.redoPoint(req.Session)
+		restore, err := r.redoPoint(req.Session)
 		if err == nil && restore.Number == 0 {
 			err = &Error{CodeNoHistory, "there is no restore to take back", "`undo log --all` lists every turn and restore"}
 		}
-		return func(r *restoration) error { return r.redo(restore, req.Force) }, err
+		return func() error { return r.redo(restore, req.Force) }, err
 	}
 	return e.restore(ctx, way{objects.RedoTurn, req.Session, req.DryRun, req.Force, prepare})
 }

@@ -1,4 +1,5 @@
-// Package parallel shares a list of work among goroutines. Start at [For].
+// Package parallel shares work among goroutines. Start at [For] for a list, and
+// at [Spread] for a tree.
 package parallel
 
 import (

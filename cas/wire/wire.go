@@ -51,11 +51,14 @@ type Reader struct {
 }
 
 // NewReader copies data once; the strings that it returns share that copy.
-func NewReader(data []byte) *Reader { return &Reader{rest: string(data)} }
+func NewReader(data []byte) *Reader { return NewTextReader(string(data)) }
+
+// NewTextReader reads fields that [Reader.Text] returned.
+func NewTextReader(text string) *Reader { return &Reader{rest: text} }
 
 // Consume is [NewReader] without the copy. Data must never change afterwards.
 func Consume(data []byte) *Reader {
-	return &Reader{rest: unsafe.String(unsafe.SliceData(data), len(data))}
+	return NewTextReader(unsafe.String(unsafe.SliceData(data), len(data)))
 }
 
 // Require fails the reader unless ok.

@@ -98,7 +98,7 @@ type reading struct {
 	objects.Node
 	info disk.Info
 	// vouching is the file's stamp, or zero if that could hide a change.
-	vouching disk.Stamp
+	vouching stamp
 }
 
 var readBuffers = sync.Pool{New: func() any { return new([cas.SmallBlob + 1]byte) }}
@@ -117,7 +117,9 @@ func (r reader) read(dir disk.Dir, name string, like cas.ID) (result reading, er
 		result, err = r.readOpen(file, like)
 		_ = file.Close()
 		if err != nil || result.Node != objects.Mark(objects.Unsettled, false) {
-			result.vouching = vouching(result.info, now, r.remote)
+			if result.Kind == objects.File {
+				result.vouching = vouching(result.info, now, r.remote)
+			}
 			return result, err
 		}
 	}

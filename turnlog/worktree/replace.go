@@ -192,7 +192,7 @@ func (s *Step) isSaved(dir disk.Dir, name string) bool {
 	if err != nil || !sameFile(info, s.saved.info) {
 		return false
 	}
-	if s.saved.vouching != (disk.Stamp{}) {
+	if s.saved.vouching != 0 {
 		return true
 	}
 	file, err := reader{ctx: context.Background(), sink: HashOnly{}, maxSize: s.Live.Size}.read(dir, name, cas.ID{})

@@ -4,15 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/cas/parallel"
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree/disk"
 	"github.com/undo-engine/undo/turnlog/worktree/gitrepo"
@@ -23,8 +21,10 @@ type ScanOptions struct {
 	Policy
 	Sink  Sink
 	Meter Meter
-	// StatAll looks at every file even if the watcher has reported none.
-	StatAll bool
+	// StatAll looks at every file, or at those that StatOnly selects, even if the
+	// watcher has reported none.
+	StatAll  bool
+	StatOnly objects.Filter
 }
 
 // scan is one run of [Worktree.Scan]. It walks, which only stats and so can
@@ -33,7 +33,6 @@ type ScanOptions struct {
 type scan struct {
 	ctx       context.Context
 	began     time.Time
-	thorough  bool
 	rootPath  string
 	root      disk.Dir
 	device    uint64
@@ -46,8 +45,10 @@ type scan struct {
 	git       *gitrepo.Reader
 	watcher   *watcher
 
-	walkers *errgroup.Group
-	size    size
+	// swept is set if some suspects come from a sweep, and sweptAll if it saw every file.
+	swept, sweptAll bool
+	crew            *parallel.Crew
+	size            size
 	// newLink is set when a file turns out to have gained a hard link.
 	newLink atomic.Bool
 
@@ -62,9 +63,8 @@ type scan struct {
 
 // Scan reads the workspace as it is now. A root that does not exist is empty.
 func (w *Worktree) Scan(ctx context.Context, options ScanOptions) (*Snapshot, error) {
-	w.watcher.drain(&w.suspects)
 	s := &scan{
-		ctx: ctx, began: time.Now(), thorough: options.StatAll, rootPath: w.root, policy: &options.Policy, policySum: options.sum(), excluded: byDirectory(options.Excluded),
+		ctx: ctx, began: time.Now(), rootPath: w.root, policy: &options.Policy, policySum: options.sum(), excluded: byDirectory(options.Excluded),
 		sink: options.Sink, meter: options.Meter, git: &w.git, watcher: w.watcher, trees: make(map[cas.ID]objects.Tree),
 	}
 	snapshot := &Snapshot{root: &directory{previous: w.known}, trees: s.trees}
@@ -72,7 +72,7 @@ func (w *Worktree) Scan(ctx context.Context, options ScanOptions) (*Snapshot, er
 	var err error
 	if s.root, err = disk.OpenRoot(w.root); err == nil {
 		defer s.root.Close()
-		err = s.walkAndRead(w, snapshot)
+		err = s.walkAndRead(w, snapshot, options)
 	} else if disk.IsGone(err) {
 		snapshot.Missing, err = true, nil
 	} else {
@@ -89,7 +89,7 @@ func (w *Worktree) Scan(ctx context.Context, options ScanOptions) (*Snapshot, er
 	return snapshot, nil
 }
 
-func (s *scan) walkAndRead(w *Worktree, snapshot *Snapshot) error {
+func (s *scan) walkAndRead(w *Worktree, snapshot *Snapshot, options ScanOptions) error {
 	info, err := s.root.Info()
 	if err != nil {
 		return err
@@ -101,14 +101,14 @@ func (s *scan) walkAndRead(w *Worktree, snapshot *Snapshot) error {
 	if !s.local {
 		w.watcher.stop("the workspace is on a network or foreign file system")
 	}
-	if snapshot.Identity != w.identity || !s.local {
-		w.Suspect("")
+	if err := s.findSuspects(w, snapshot.Identity, options); err != nil {
+		return err
 	}
 
 	err = s.walkFromRoot(snapshot.root, &w.suspects)
 	// A write through a hard link raises no event under the file's other names,
 	// and only a look at every file finds those.
-	if err == nil && s.newLink.Load() && !w.suspects.self && !s.thorough {
+	if err == nil && s.newLink.Load() && !w.suspects.self && !s.sweptAll {
 		w.Suspect("")
 		*snapshot.root = directory{previous: w.known}
 		err = s.walkFromRoot(snapshot.root, &w.suspects)
@@ -121,6 +121,23 @@ func (s *scan) walkAndRead(w *Worktree, snapshot *Snapshot) error {
 	return s.readAll()
 }
 
+// findSuspects adds the paths that may have changed since the last accepted scan.
+func (s *scan) findSuspects(w *Worktree, root disk.Identity, options ScanOptions) error {
+	watching := w.watcher.drain(&w.suspects)
+	// Only a walk of everything sets the watches, and a sweep trusts the stamps of directories.
+	if w.known == nil || watching && root != w.identity || !s.local {
+		w.Suspect("")
+	}
+	if w.suspects.self || watching && !options.StatAll {
+		return nil
+	}
+	if !watching {
+		options.StatOnly = nil
+	}
+	s.swept, s.sweptAll = true, len(options.StatOnly) == 0
+	return s.sweep(w.known, options.StatOnly, &w.suspects)
+}
+
 func (s *scan) walkFromRoot(root *directory, suspects *suspects) error {
 	s.meter.Stage("scanning", 0)
 	s.unread, s.folders, s.warnings, s.size = nil, nil, nil, size{}
@@ -128,20 +145,20 @@ func (s *scan) walkFromRoot(root *directory, suspects *suspects) error {
 	if err != nil {
 		return err
 	}
-	top := visit{into: root, suspects: suspects, statAll: s.thorough, folder: new(folder)}
+	top := visit{into: root, suspects: suspects, folder: new(folder)}
 	if top.info, err = dir.Info(); err != nil {
 		dir.Close()
 		return err
 	}
-	parent := s.ctx
-	defer func() { s.ctx = parent }()
-	s.walkers, s.ctx = errgroup.WithContext(parent)
-	s.walkers.SetLimit(runtime.GOMAXPROCS(0))
 	if s.policy.NamedOnly {
 		top.rules.scope = shut
 	}
-	s.walkers.Go(func() error { return s.walk(dir, top) })
-	if err := s.walkers.Wait(); err != nil {
+	defer func(parent context.Context) { s.ctx = parent }(s.ctx)
+	err = parallel.Spread(s.ctx, func(ctx context.Context, crew *parallel.Crew) error {
+		s.ctx, s.crew = ctx, crew
+		return s.walk(dir, top)
+	})
+	if err != nil {
 		return err
 	}
 	if root.failed != nil {
@@ -185,7 +202,7 @@ func (s *scan) seal(d *directory) (_ *directory, err error) {
 	}
 	d.revisit = d.revisit || slices.ContainsFunc(d.seen, func(seen sighting) bool { return seen.revisit })
 
-	previous, shared := d.previous, d.shared
+	previous, shared := d.previous.load(), d.shared
 	d.previous, d.shared = nil, false
 	var like cas.ID
 	if previous != nil {
@@ -220,7 +237,7 @@ func (s *scan) sealEntries(d *directory) (err error) {
 			entry.ID, seen.revisit = seen.child.id, seen.child.revisit
 		}
 		if entry.Kind == objects.Absent {
-			d.stamp = disk.Stamp{} // the name may be back already
+			d.stamp = 0 // the name may be back already
 			continue
 		}
 		if kept != i {

@@ -24,7 +24,7 @@ type Snapshot struct {
 func (s *Snapshot) ID() cas.ID { return s.root.id }
 
 // Empty reports whether the root holds nothing at all.
-func (s *Snapshot) Empty() bool { return len(s.root.tree) == 0 && !s.root.repo }
+func (s *Snapshot) Empty() bool { return len(s.root.load().tree) == 0 && !s.root.repo }
 
 // Changed returns the trees that the scan made, and those that they replace.
 func (s *Snapshot) Changed() map[cas.ID]objects.Tree { return s.trees }
@@ -46,7 +46,7 @@ func (s *Snapshot) IsRepo(path string) bool {
 
 // find also returns the directory at path, if it is one.
 func (s *Snapshot) find(path string) (objects.Node, *directory) {
-	node, dir := objects.Root(s.root.id), s.root
+	node, dir := objects.Root(s.root.id), s.root.load()
 	for name := range strings.SplitSeq(path, "/") {
 		if name == "" || node.Kind == objects.Uncovered {
 			break
@@ -58,7 +58,7 @@ func (s *Snapshot) find(path string) (objects.Node, *directory) {
 		if !found {
 			return objects.Node{}, nil
 		}
-		node, dir = dir.tree[i].Node, dir.seen[i].child
+		node, dir = dir.tree[i].Node, dir.seen[i].child.load()
 	}
 	return node, dir
 }
@@ -77,10 +77,10 @@ func (s *Snapshot) marks(limit int, chosen bool, count func(*directory) int) (ma
 		dir  *directory
 	}
 	limit = min(limit, count(s.root))
-	for queue := []place{{"", s.root}}; len(marks) < limit; queue = queue[1:] {
+	for queue := []place{{"", s.root}}; len(queue) > 0 && len(marks) < limit; queue = queue[1:] {
 		at := queue[0]
-		for i, entry := range at.dir.tree {
-			if child := at.dir.seen[i].child; child != nil && count(child) > 0 {
+		for entry, seen := range at.dir.entries {
+			if child := seen.child; child != nil && count(child) > 0 {
 				queue = append(queue, place{objects.Join(at.path, entry.Name), child})
 			} else if entry.Kind == objects.Uncovered && entry.Reason.Chosen() == chosen && len(marks) < limit {
 				marks = append(marks, objects.Entry{Name: objects.Join(at.path, entry.Name), Node: entry.Node})

@@ -1,11 +1,15 @@
 package worktree
 
 import (
+	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"io"
 	"os"
 
-	"github.com/undo-engine/undo/cas"
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/undo-engine/undo/cas/wire"
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree/disk"
@@ -13,7 +17,14 @@ import (
 
 // The stat cache is the last accepted scan, saved so that another process need
 // not read every file. It is not synced: one that is torn fails its checksum.
-const statCacheTag = "undo stat cache 1\n"
+//
+// A directory is a header and a string, which holds its own entries and then its
+// subdirectories. One that stays the same is never decoded, and is saved again
+// as the bytes that it came in.
+const (
+	statCacheTag = "undo stat cache 2\n"
+	checksumSize = 8
+)
 
 // StatCache is a saved scan.
 type StatCache struct {
@@ -25,12 +36,13 @@ type StatCache struct {
 // ReadStatCache returns an empty cache if the file is missing or damaged.
 func ReadStatCache(file string) StatCache {
 	data, err := os.ReadFile(file)
-	end := len(data) - len(cas.ID{})
-	if err != nil || end < 0 || !bytes.HasPrefix(data, []byte(statCacheTag)) || cas.Sum(data[:end]) != cas.ID(data[end:]) {
+	end := len(data) - checksumSize
+	if err != nil || end < len(statCacheTag) || !bytes.HasPrefix(data, []byte(statCacheTag)) ||
+		xxhash.Sum64(data[:end]) != binary.BigEndian.Uint64(data[end:]) {
 		return StatCache{}
 	}
 	r := wire.Consume(data[len(statCacheTag):end])
-	cache := StatCache{epoch: r.Text(), root: readDirectory(r, 0)}
+	cache := StatCache{epoch: r.Text(), root: readDirectory(r)}
 	if r.Close() != nil {
 		return StatCache{}
 	}
@@ -41,7 +53,6 @@ func ReadStatCache(file string) StatCache {
 func (w *Worktree) Resume(cache StatCache, epoch string) {
 	if cache.epoch == epoch {
 		w.known = cache.root
-		w.Suspect("")
 	}
 }
 
@@ -50,55 +61,106 @@ func (w *Worktree) Unsaved() bool { return w.unsaved }
 
 // SaveStatCache writes the last accepted scan, whose blobs the store holds in
 // this epoch.
-func (w *Worktree) SaveStatCache(file, epoch string) error {
+func (w *Worktree) SaveStatCache(path, epoch string) error {
 	// Overwriting a file would make ext4 write it out at once.
-	if err := os.Remove(file); w.known == nil || err != nil && !disk.IsGone(err) {
+	if err := os.Remove(path); w.known == nil || err != nil && !disk.IsGone(err) {
 		return nil
 	}
-	data := append(make([]byte, 0, 1024+100*(w.known.files+w.known.uncovered)), statCacheTag...)
-	data = appendDirectory(wire.AppendString(data, epoch), w.known)
-	sum := cas.Sum(data)
-	if err := os.WriteFile(file, append(data, sum[:]...), 0o600); err != nil {
-		return errors.Join(err, os.Remove(file))
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	pieces, _ := w.known.appendPieces([]string{statCacheTag, string(wire.AppendString(nil, epoch))})
+	sum := xxhash.New()
+	out := bufio.NewWriterSize(io.MultiWriter(file, sum), 256<<10)
+	for _, piece := range pieces {
+		_, _ = out.WriteString(piece) // Flush reports a failure
+	}
+	err = out.Flush()
+	_, sumErr := file.Write(sum.Sum(nil))
+	if err = errors.Join(err, sumErr, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
 	}
 	w.unsaved = false
 	return nil
 }
 
-func appendDirectory(dst []byte, d *directory) []byte {
-	dst = wire.AppendBool(wire.AppendBool(appendStamp(append(dst, d.id[:]...), d.stamp), d.repo), d.revisit)
-	dst = objects.AppendTree(wire.AppendUint64(dst, d.rules), d.tree)
-	for i, seen := range d.seen {
-		dst = wire.AppendBool(dst, seen.revisit)
-		if seen.child != nil {
-			dst = appendDirectory(dst, seen.child)
-		} else if d.tree[i].Kind == objects.File {
-			dst = appendStamp(dst, seen.stamp)
+// appendPieces appends the directory's encoding, and returns its length.
+func (d *directory) appendPieces(pieces []string) (_ []string, size int) {
+	headerAt, body := len(pieces), d.saved
+	if body == "" {
+		body = string(wire.AppendString(nil, string(d.encodeEntries())))
+	}
+	pieces, size = append(pieces, "", body), len(body)
+	for i := 0; d.saved == "" && i < len(d.seen); i++ {
+		if child := d.seen[i].child; child != nil {
+			var more int
+			pieces, more = child.appendPieces(pieces)
+			size += more
 		}
 	}
-	return dst
+	header := wire.AppendUint64(wire.AppendUint64(append(make([]byte, 0, 80), d.id[:]...), uint64(d.stamp)), d.rules)
+	header = wire.AppendBool(wire.AppendBool(header, d.repo), d.revisit)
+	header = wire.AppendInt(wire.AppendInt(wire.AppendInt(wire.AppendInt(header, d.files), d.bytes), d.uncovered), d.surprises)
+	pieces[headerAt] = string(wire.AppendInt(header, size))
+	return pieces, size + len(pieces[headerAt])
 }
 
-func readDirectory(r *wire.Reader, depth int) *directory {
-	r.Require(depth <= objects.MaxDepth)
-	d := &directory{id: r.Hash(), stamp: readStamp(r), repo: r.Bool(), revisit: r.Bool(), rules: r.Uint64(), tree: objects.ReadTree(r)}
-	d.seen = make([]sighting, len(d.tree))
-	for i := range d.tree {
-		switch d.seen[i].revisit = r.Bool(); d.tree[i].Kind {
-		case objects.Dir:
-			d.seen[i].child = readDirectory(r, depth+1)
+func readDirectory(r *wire.Reader) *directory {
+	return &directory{
+		id: r.Hash(), stamp: stamp(r.Uint64()), rules: r.Uint64(), repo: r.Bool(), revisit: r.Bool(),
+		totals: totals{r.Int(), r.Int64(), r.Int(), r.Int()}, saved: r.Text(),
+	}
+}
+
+func (d *directory) encodeEntries() []byte {
+	out := wire.AppendInt(make([]byte, 0, 64*len(d.tree)), len(d.tree))
+	for i, entry := range d.tree {
+		out = wire.AppendBool(objects.AppendNode(wire.AppendString(out, entry.Name), entry.Node), d.seen[i].revisit)
+		if entry.Kind == objects.File {
+			out = wire.AppendUint64(out, uint64(d.seen[i].stamp))
+		}
+	}
+	return out
+}
+
+// entries yields each entry of a sealed directory, without loading it.
+func (d *directory) entries(yield func(objects.Entry, sighting) bool) {
+	if d.saved == "" {
+		for i := 0; i < len(d.tree) && yield(d.tree[i], d.seen[i]); i++ {
+		}
+		return
+	}
+	subdirectories := wire.NewTextReader(d.saved)
+	r := wire.NewTextReader(subdirectories.Text())
+	last := ""
+	for range r.Int() {
+		entry := objects.Entry{Name: r.Text(), Node: objects.ReadNode(r)}
+		seen := sighting{revisit: r.Bool()}
+		switch entry.Kind {
 		case objects.File:
-			d.seen[i].stamp = readStamp(r)
+			seen.stamp = stamp(r.Uint64())
+		case objects.Dir:
+			seen.child = readDirectory(subdirectories)
 		}
+		if r.Failed() || entry.Name <= last || !objects.ValidName(entry.Name) || !yield(entry, seen) {
+			return
+		}
+		last = entry.Name
 	}
-	d.count()
+}
+
+// load gives a directory from the stat cache its lists.
+func (d *directory) load() *directory {
+	if d != nil && d.saved != "" {
+		d.loading.Do(func() {
+			r := wire.NewTextReader(wire.NewTextReader(d.saved).Text())
+			count := r.UpTo(r.Len())
+			d.tree, d.seen = make(objects.Tree, 0, count), make([]sighting, 0, count)
+			for entry, seen := range d.entries {
+				d.tree, d.seen = append(d.tree, entry), append(d.seen, seen)
+			}
+		})
+	}
 	return d
-}
-
-func appendStamp(dst []byte, s disk.Stamp) []byte {
-	return wire.AppendUint64(wire.AppendUint64(wire.AppendUint64(dst, uint64(s.Mtime)), uint64(s.Ctime)), s.Inode)
-}
-
-func readStamp(r *wire.Reader) disk.Stamp {
-	return disk.Stamp{Mtime: int64(r.Uint64()), Ctime: int64(r.Uint64()), Inode: r.Uint64()}
 }

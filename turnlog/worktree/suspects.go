@@ -10,7 +10,11 @@ type suspects struct {
 	beneath map[string]*suspects
 }
 
-func (s *suspects) add(path string) {
+// add suspects a path and all beneath it. A file there is read whatever its stamp.
+func (s *suspects) add(path string) { s.reach(path).self = true }
+
+// reach makes the walk go as far as path, and judge it by its stamp.
+func (s *suspects) reach(path string) *suspects {
 	for name := range strings.SplitSeq(path, "/") {
 		if name == "" {
 			break
@@ -23,14 +27,23 @@ func (s *suspects) add(path string) {
 		}
 		s = s.beneath[name]
 	}
-	s.self = true
+	return s
 }
 
-func (s *suspects) child(name string) *suspects {
+func (s *suspects) children() map[string]*suspects {
 	if s == nil {
 		return nil
 	}
-	return s.beneath[name]
+	return s.beneath
+}
+
+// count returns the number of paths, those above the suspected ones included.
+func (s *suspects) count() int {
+	count := 1
+	for _, child := range s.beneath {
+		count += child.count()
+	}
+	return count
 }
 
 func (s *suspects) isSelf() bool { return s != nil && s.self }

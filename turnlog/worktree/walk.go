@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"slices"
-	"time"
 
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree/disk"
@@ -30,7 +29,7 @@ func (s *scan) walk(dir disk.Dir, v visit) error {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	d, previous := v.into, v.into.previous
+	d, previous := v.into, v.into.previous.load()
 	w := entryWalker{scan: s, visit: &v, dir: dir, excluded: s.excluded[v.rules.dir]}
 	if err := w.list(); err != nil {
 		return d.fail(err)
@@ -43,7 +42,7 @@ func (s *scan) walk(dir disk.Dir, v visit) error {
 	v.statAll = v.statAll || v.suspects.isSelf() || !w.sameRules
 
 	for i := range d.tree {
-		suspect := v.suspects.child(d.tree[i].Name)
+		suspect := v.suspects.children()[d.tree[i].Name]
 		if seen := &d.seen[i]; v.statAll || suspect != nil || seen.revisit || d.tree[i].Kind == objects.Absent {
 			if err := w.examine(i, suspect); err != nil {
 				return err
@@ -59,17 +58,10 @@ func (s *scan) walk(dir disk.Dir, v visit) error {
 	return s.grow(v.folder, w.files, w.bytes)
 }
 
-// fail gives up on a directory that cannot be listed.
-func (d *directory) fail(cause error) (err error) {
-	d.failed = new(objects.Node)
-	*d.failed, err = markFor(cause, true)
-	return err
-}
-
 // list gives the directory its entries, less .git, each in its previous state.
-// It shares the previous list if the directory's stamp vouches for that.
+// It shares the previous list if the directory's stamp or the watcher vouches for that.
 func (w *entryWalker) list() (err error) {
-	d, previous := w.into, w.into.previous
+	d, previous, watched := w.into, w.into.previous, w.into.previous != nil
 	if w.remote = !w.local; w.info.Device != w.device {
 		w.statAll, d.revisit, w.remote = true, true, !w.dir.IsLocal() // a mount point, or beneath one
 	} else if w.watcher.add(w.dir, w.rules.dir, w.info.Inode) {
@@ -77,13 +69,17 @@ func (w *entryWalker) list() (err error) {
 		if w.info, err = w.dir.Info(); err != nil {
 			return err
 		}
+		watched = false
 	}
 	d.stamp = vouching(w.info, w.began, w.remote)
 	if previous == nil {
 		previous = new(directory)
 	}
 	// Not every network or FUSE disk stamps a directory when its names change.
-	if previous.stamp == w.info.Stamp && previous.stamp != (disk.Stamp{}) && !w.remote {
+	if stamped := previous.stamp == stampOf(w.info) && !w.remote; stamped || watched && w.gainedNothing(previous) {
+		if !stamped {
+			d.stamp = 0 // so that the next sweep lists it after all
+		}
 		d.tree, d.seen, d.repo, d.shared = previous.tree, previous.seen, previous.repo, true
 		return nil
 	}
@@ -108,35 +104,20 @@ func (w *entryWalker) list() (err error) {
 	return err
 }
 
-// set changes entry i. Most directories never need lists of their own.
-func (d *directory) set(i int, node objects.Node, seen sighting) {
-	if d.tree[i].Node != node || d.seen[i] != seen {
-		d.own()
-		d.tree[i].Node, d.seen[i] = node, seen
+// gainedNothing reports whether the watcher shows that no name has been added.
+// That spares a wide directory a listing after each save by rename.
+func (w *entryWalker) gainedNothing(previous *directory) bool {
+	if w.swept || w.statAll || w.suspects.isSelf() {
+		return false
 	}
-}
-
-func (d *directory) own() {
-	if d.shared {
-		d.tree, d.seen, d.shared = slices.Clone(d.tree), slices.Clone(d.seen), false
+	for name := range w.suspects.children() {
+		if _, listed := previous.tree.Index(name); !listed {
+			if _, err := w.dir.Stat(name); !disk.IsGone(err) || objects.IsGit(name) {
+				return false
+			}
+		}
 	}
-}
-
-// vouching returns the stamp if any change after now must alter it, and zero
-// if the disk's clock may not have ticked since the last change.
-func vouching(info disk.Info, now time.Time, remote bool) disk.Stamp {
-	// A write sets the stamp first and then copies, which takes a while for a
-	// large file.
-	margin := 30*time.Millisecond + time.Duration(min(info.Size, 1<<40))*10
-	if remote {
-		margin += 2 * time.Minute
-	} else if info.Ctime%int64(time.Second) == 0 {
-		margin += 2 * time.Second // FAT's tick
-	}
-	if max(info.Mtime, info.Ctime) >= now.Add(-margin).UnixNano() {
-		return disk.Stamp{}
-	}
-	return info.Stamp
+	return true
 }
 
 // markFor turns a failure to look at an entry into what is known of it. Only a
@@ -180,8 +161,7 @@ func (w *entryWalker) examine(i int, suspect *suspects) error {
 		w.newLink.Store(true)
 	}
 	// An event outranks the stamp, which a write through a memory map may not move.
-	unchanged := was.Kind == objects.File && info.Type == disk.Regular && wasSeen.stamp == info.Stamp && info.Stamp != disk.Stamp{} &&
-		was.Size == info.Size && was.Mode == info.Mode && !suspect.isSelf()
+	unchanged := wasSeen.stamp == stampOf(info) && !suspect.isSelf()
 	covered, why, inside := true, objects.Ignored, open
 	if reason, excluded := w.excluded[name]; excluded {
 		covered, why = false, reason
@@ -210,7 +190,7 @@ func (w *entryWalker) examine(i int, suspect *suspects) error {
 	case info.Size > w.policy.MaxFileSize:
 		node, seen.revisit = objects.Mark(objects.TooBig, false), info.Linked
 	case unchanged:
-		node, seen = was, sighting{stamp: info.Stamp, revisit: info.Linked}
+		node, seen = was, sighting{stamp: wasSeen.stamp, revisit: info.Linked}
 	default:
 		w.into.own() // readers fill the entries in side by side
 		if node = (objects.Node{Kind: objects.File, Size: info.Size}); was.Kind == objects.File {
@@ -222,7 +202,10 @@ func (w *entryWalker) examine(i int, suspect *suspects) error {
 	return err
 }
 
-// descend walks a subdirectory, on another core if one is free.
+// fewSuspects is as many entries of a directory as are not worth waking a core for.
+const fewSuspects = 16
+
+// descend walks a subdirectory.
 func (w *entryWalker) descend(name string, child *directory, inside scope, suspect *suspects) error {
 	dir, err := w.dir.OpenDir(name)
 	if err != nil {
@@ -237,8 +220,8 @@ func (w *entryWalker) descend(name string, child *directory, inside scope, suspe
 		v.folder = w.newFolder(name)
 	}
 	s := w.scan
-	if v.statAll && s.walkers.TryGo(func() error { return s.walk(dir, v) }) {
-		return nil
+	if v.statAll || len(w.suspects.children()) > fewSuspects {
+		return s.crew.Offer(func() error { return s.walk(dir, v) })
 	}
 	return s.walk(dir, v)
 }

@@ -15,7 +15,7 @@ const watchedEvents = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | un
 	unix.IN_MOVED_FROM | unix.IN_MOVED_TO | unix.IN_ONLYDIR | unix.IN_EXCL_UNLINK
 
 // watcher learns from inotify which paths have changed. A nil or stopped
-// watcher suspects everything.
+// watcher knows nothing.
 //
 // The kernel queues an event before the call that caused it returns. Reading
 // the queue until it is empty is therefore a barrier: every write that finished
@@ -114,11 +114,10 @@ func (w *watcher) drop(id int32) {
 	delete(w.paths, id)
 }
 
-// drain adds every path that has changed since the last drain.
-func (w *watcher) drain(into *suspects) {
+// drain adds every path that has changed since the last drain, if it can tell.
+func (w *watcher) drain(into *suspects) (watching bool) {
 	if w == nil {
-		into.add("")
-		return
+		return false
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -134,9 +133,10 @@ func (w *watcher) drain(into *suspects) {
 	if err != nil {
 		w.stopLocked("events cannot be read: " + err.Error())
 	}
-	if w.stopped != "" || w.remounted() {
+	if w.stopped == "" && w.remounted() {
 		into.add("")
 	}
+	return w.stopped == ""
 }
 
 // remounted reports whether any mount has come or gone since it last asked.

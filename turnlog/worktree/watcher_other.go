@@ -4,12 +4,12 @@ package worktree
 
 import "github.com/undo-engine/undo/turnlog/worktree/disk"
 
-// watcher suspects everything: only Linux's events come with a barrier.
+// watcher knows nothing: only Linux's events come with a barrier.
 type watcher struct{}
 
 func newWatcher(string) *watcher { return nil }
 
 func (*watcher) add(disk.Dir, string, uint64) bool { return false }
-func (*watcher) drain(into *suspects)              { into.add("") }
+func (*watcher) drain(*suspects) bool              { return false }
 func (*watcher) stop(string)                       {}
 func (*watcher) state() (int, string)              { return 0, "files are watched only on Linux" }

@@ -1,13 +1,15 @@
 // Package worktree reads and writes the files of a workspace. Start at
 // [Worktree.Scan], which turns the disk into trees, and [Plan], which turns
 // wanted changes into writes.
+//
+// A scan visits only suspected paths (walk.go), which it learns from the kernel
+// (watcher_linux.go) or by a stat of every file (sweep.go).
 package worktree
 
 import (
 	"io"
 
 	"github.com/undo-engine/undo/cas"
-	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree/disk"
 	"github.com/undo-engine/undo/turnlog/worktree/gitrepo"
 )
@@ -23,8 +25,8 @@ type Worktree struct {
 	identity disk.Identity
 	unsaved  bool
 
-	// suspects are the paths that may differ from known. Without a watcher,
-	// all may.
+	// suspects are the paths that may differ from known. The watcher or a
+	// sweep finds them.
 	suspects suspects
 	watcher  *watcher
 }
@@ -82,60 +84,3 @@ func (w *Worktree) Watching() (directories int, polling string) { return w.watch
 
 // Close releases the watches.
 func (w *Worktree) Close() { w.watcher.stop("closed") }
-
-// directory is a tree with what the disk said of each entry. It never changes
-// once it is sealed, so scans share whatever has stayed the same.
-type directory struct {
-	id   cas.ID // zero until sealed
-	tree objects.Tree
-	seen []sighting // one for each entry
-
-	// stamp is zero unless it vouches for the list of names.
-	stamp disk.Stamp
-	// repo is set if the directory has a .git, which tree leaves out.
-	repo bool
-	// rules is a fingerprint of the coverage rules that were applied.
-	rules uint64
-	// revisit is set if something in here can change without an event.
-	revisit bool
-	totals
-
-	// Until it is sealed: the version that it replaces, whether tree and seen are
-	// still that one's, and the mark that takes its place if it cannot be listed.
-	previous *directory
-	shared   bool
-	failed   *objects.Node
-}
-
-type sighting struct {
-	// stamp is zero unless it vouches for a file's content.
-	stamp   disk.Stamp
-	child   *directory
-	revisit bool
-}
-
-// totals count a whole subtree.
-type totals struct {
-	files int
-	bytes int64
-	// uncovered counts marks, and surprises those that nobody asked for.
-	uncovered, surprises int
-}
-
-func (d *directory) count() {
-	d.totals = totals{}
-	for i, entry := range d.tree {
-		switch entry.Kind {
-		case objects.Dir:
-			child := d.seen[i].child
-			d.files, d.bytes = d.files+child.files, d.bytes+child.bytes
-			d.uncovered, d.surprises = d.uncovered+child.uncovered, d.surprises+child.surprises
-		case objects.Uncovered:
-			if d.uncovered++; !entry.Reason.Chosen() {
-				d.surprises++
-			}
-		default:
-			d.files, d.bytes = d.files+1, d.bytes+entry.Size
-		}
-	}
-}
