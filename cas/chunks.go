@@ -6,6 +6,7 @@ import (
 	"io"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	chunkers "github.com/PlakarKorp/go-cdc-chunkers"
 	_ "github.com/PlakarKorp/go-cdc-chunkers/chunkers/fastcdc" // registers itself
@@ -31,11 +32,12 @@ var (
 )
 
 // PutStream adds all of r as one chunked blob, in constant memory. It is for
-// content larger than [SmallBlob].
-func (w *Writer) PutStream(r io.Reader) (id ID, size int64, err error) {
+// content larger than [SmallBlob]. Like is as for [Writer.Put].
+func (w *Writer) PutStream(r io.Reader, like ID) (id ID, size int64, err error) {
 	hasher := blake3.New()
 	counted := &counter{}
-	chunks, err := w.putChunks(io.TeeReader(r, io.MultiWriter(hasher, counted)))
+	earlier := w.store.earlierChunks(like)
+	chunks, err := w.putChunks(io.TeeReader(r, io.MultiWriter(hasher, counted)), earlier)
 	if id, size = ID(hasher.Sum(nil)), counted.bytes; err != nil || len(chunks) == 1 {
 		return id, size, err // an only chunk is the blob
 	}
@@ -43,15 +45,15 @@ func (w *Writer) PutStream(r io.Reader) (id ID, size int64, err error) {
 	for _, chunk := range chunks {
 		list = append(list, chunk[:]...)
 	}
-	listID, err := w.Put(list, ID{})
+	listID, err := w.Put(list, earlier.list)
 	if err != nil || size == 0 {
 		return id, size, err // an empty list is the empty blob
 	}
-	return id, size, w.put(pendingBlob{id: id, stored: stored{header: header{form: chunked, size: size, ref: listID}}})
+	return id, size, w.put(pendingBlob{id: id, stored: stored{header: header{form: chunked, size: size, ref: listID}}}, ID{})
 }
 
 // putChunks cuts on this goroutine, and stores on others.
-func (w *Writer) putChunks(r io.Reader) ([]*ID, error) {
+func (w *Writer) putChunks(r io.Reader, earlier *earlierChunks) ([]*ID, error) {
 	split := splitters.Get().(*chunkers.Chunker)
 	defer splitters.Put(split)
 	split.Reset(r)
@@ -67,15 +69,47 @@ func (w *Writer) putChunks(r io.Reader) ([]*ID, error) {
 		} else if len(chunk) == 0 {
 			break
 		}
-		id, buffer := new(ID), chunkBuffers.Get().(*[maxChunk]byte)
+		i, id, buffer := len(ids), new(ID), chunkBuffers.Get().(*[maxChunk]byte)
 		ids, chunk = append(ids, id), append(buffer[:0], chunk...)
-		group.Go(func() (err error) {
+		group.Go(func() error {
 			defer chunkBuffers.Put(buffer)
-			*id, err = w.Put(chunk, ID{})
-			return err
+			*id = Sum(chunk)
+			return w.put(wholeBlob(*id, chunk), earlier.counterpart(i, *id))
 		})
 	}
 	return ids, group.Wait()
+}
+
+// earlierChunks pairs the chunks of a large blob with those of an earlier version.
+type earlierChunks struct {
+	list   ID
+	chunks []ID
+	index  map[ID]int
+	// drift is how far the earlier index was ahead at the last chunk that both have.
+	drift atomic.Int64
+}
+
+// earlierChunks are none if that version was small, or cannot be read.
+func (s *Store) earlierChunks(like ID) *earlierChunks {
+	earlier := &earlierChunks{index: make(map[ID]int)}
+	if blob, _, err := s.find(like); err == nil && blob.form == chunked {
+		earlier.list = blob.ref
+		earlier.chunks, _ = s.chunksOf(blob.header, 0)
+	}
+	for i, id := range earlier.chunks {
+		earlier.index[id] = i
+	}
+	return earlier
+}
+
+// counterpart returns the chunk that the new chunk i most likely replaces, if any.
+func (e *earlierChunks) counterpart(i int, id ID) ID {
+	if was, kept := e.index[id]; kept {
+		e.drift.Store(int64(was - i))
+	} else if was := i + int(e.drift.Load()); was >= 0 && was < len(e.chunks) {
+		return e.chunks[was]
+	}
+	return ID{}
 }
 
 type counter struct{ bytes int64 }

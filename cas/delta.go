@@ -40,7 +40,8 @@ func makeDelta(base, content []byte, limit int) (delta []byte) {
 			from, length = found-1, commonPrefix(base[found-1:], content[at:])
 		}
 		if length < deltaBlock {
-			if at++; len(delta)+at-done > limit {
+			// Where nothing matches the strides grow. Odd ones still meet a block's start.
+			if at += (at-done)>>8 | 1; len(delta)+at-done > limit {
 				return nil
 			}
 			continue

@@ -237,4 +237,7 @@ func (c *packCache) clear() {
 }
 
 // DropCaches makes the next reads come from the disk.
-func (s *Store) DropCaches() { s.packs.clear() }
+func (s *Store) DropCaches() {
+	s.packs.clear()
+	s.rehearsed.clear()
+}

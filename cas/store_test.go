@@ -208,7 +208,7 @@ func TestAnInsertionChangesFewChunks(t *testing.T) {
 	content := f.noise(6 << 20)
 	f.commit(ID{}, content)
 	w := f.NewWriter(Spare)
-	id, size, err := w.PutStream(bytes.NewReader(edited(content, 3<<20)))
+	id, size, err := w.PutStream(bytes.NewReader(edited(content, 3<<20)), ID{})
 	if err != nil || size != int64(len(edited(content, 0))) || w.Written() > 2*maxChunk {
 		t.Fatalf("%d bytes are new of %d: %v", w.Written(), size, err)
 	}

@@ -14,8 +14,8 @@ const (
 	// spillSize is the most that a write adds to the active layer. A larger one
 	// becomes a sealed layer, which is faster and smaller but costs some syncs.
 	spillSize = 2 << 20
-	// minDelta is the size below which naming a base costs more than it saves.
-	minDelta = 256
+	// manyBlobs is how many make a write likely to hold neighbours.
+	manyBlobs = 128
 )
 
 // Writer gathers blobs for one commit. Its Put methods are safe for concurrent
@@ -35,9 +35,14 @@ type Writer struct {
 type pendingBlob struct {
 	id ID
 	stored
-	like ID
+	// frame is the payload compressed, if that has been done.
+	frame []byte
 	// heals is set if the store has a damaged copy.
 	heals bool
+}
+
+func wholeBlob(id ID, content []byte) pendingBlob {
+	return pendingBlob{id: id, stored: stored{header{form: whole, size: int64(len(content))}, content}}
 }
 
 // NewWriter starts a write that will leave the reserve free. It ends with
@@ -51,20 +56,21 @@ func (s *Store) NewWriter(reserve Reserve) *Writer {
 // the difference may be stored. Put does not keep content.
 func (w *Writer) Put(content []byte, like ID) (ID, error) {
 	if len(content) > maxChunk {
-		id, _, err := w.PutStream(bytes.NewReader(content))
+		id, _, err := w.PutStream(bytes.NewReader(content), like)
 		return id, err
 	}
 	id := Sum(content)
 	if id == like {
 		return id, nil
 	}
-	return id, w.put(pendingBlob{id: id, like: like, stored: stored{header{form: whole, size: int64(len(content))}, content}})
+	return id, w.put(wholeBlob(id, content), like)
 }
 
-func (w *Writer) put(blob pendingBlob) error {
+func (w *Writer) put(blob pendingBlob, like ID) error {
 	w.mu.Lock()
 	_, claimed := w.claimed[blob.id]
 	w.claimed[blob.id] = struct{}{}
+	many := len(w.claimed) > manyBlobs
 	w.mu.Unlock()
 	if claimed {
 		return nil
@@ -73,7 +79,16 @@ func (w *Writer) put(blob pendingBlob) error {
 	if found && err == nil && w.store.holds(old, blob) {
 		return nil
 	}
-	blob.heals = found
+	// A healed copy stays whole: it may be the base of others.
+	if blob.heals = found; !found && blob.form == whole {
+		best, rehearsed := w.store.rehearsed.get(blob.id)
+		if !rehearsed {
+			best = w.store.shapeOf(blob.payload, like, many)
+		}
+		if blob.frame = best.frame; best.steps != nil {
+			blob.form, blob.ref, blob.payload = delta, best.base, best.steps
+		}
+	}
 	return w.add(blob)
 }
 
@@ -149,6 +164,7 @@ func (w *Writer) Commit(records Batch) (err error) {
 		return nil
 	}
 	s := w.store
+	s.rehearsed.clear()
 	if err := s.prepareActive(); err != nil {
 		return err
 	}
@@ -197,51 +213,20 @@ func (w *Writer) Discard() (err error) {
 
 func (w *Writer) encodePending() []pair {
 	pairs := make([]pair, len(w.pending))
-	_ = parallel.For(context.Background(), len(pairs), parallel.Split{Run: 2}, func(_ context.Context, i int) error {
-		pairs[i] = pair{blobKey(w.pending[i].id), w.store.inlineEntry(w.pending[i]).encode()}
+	_ = parallel.For(context.Background(), len(pairs), parallel.Split{Run: 8}, func(_ context.Context, i int) error {
+		pairs[i] = pair{blobKey(w.pending[i].id), w.pending[i].inline().encode()}
 		return nil
 	})
 	return pairs
 }
 
-// inlineEntry picks a blob's form for the active layer. A delta's base is
-// always whole, so no read takes more than two lookups. Deltas grow as a file
-// drifts from its base, until one is not worth it and becomes the next base.
-func (s *Store) inlineEntry(blob pendingBlob) entry {
-	if blob.form == chunked {
-		return entry{header: blob.header}
+// inline returns the blob's entry for the active layer.
+func (blob pendingBlob) inline() entry {
+	switch {
+	case blob.form != whole:
+		return entry{header: blob.header, inline: blob.payload}
+	case blob.frame == nil:
+		return entry{header: blob.header, inline: compress(nil, blob.payload)}
 	}
-	var small entry
-	if !blob.like.IsZero() && !blob.heals && len(blob.payload) >= minDelta {
-		small = s.deltaEntry(blob)
-	}
-	if small.form == delta && len(small.inline) < len(blob.payload)/8 {
-		return small
-	}
-	plain := entry{header: blob.header, inline: compress(nil, blob.payload)}
-	if small.form == delta && len(small.inline) < len(plain.inline)/2 {
-		return small
-	}
-	return plain
-}
-
-// deltaEntry returns the zero entry if there is no sound base.
-func (s *Store) deltaEntry(blob pendingBlob) entry {
-	// Fresh memory for each base would cost more in page faults than reading it does.
-	buffer := chunkBuffers.Get().(*[maxChunk]byte)
-	defer chunkBuffers.Put(buffer)
-	baseID := blob.like
-	base, _, err := s.findInto(buffer[:0], baseID)
-	if err == nil && base.form == delta {
-		baseID = base.ref
-		base, _, err = s.findInto(buffer[:0], baseID)
-	}
-	if err != nil || base.form != whole || len(base.payload) < minDelta || Sum(base.payload) != baseID {
-		return entry{}
-	}
-	steps := makeDelta(base.payload, blob.payload, len(blob.payload)/2)
-	if steps == nil {
-		return entry{}
-	}
-	return entry{header: header{form: delta, size: blob.size, ref: baseID}, inline: steps}
+	return entry{header: blob.header, inline: blob.frame}
 }

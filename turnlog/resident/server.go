@@ -15,11 +15,7 @@ import (
 const (
 	// idleExit is how long the resident waits for another call.
 	idleExit = 30 * time.Minute
-	// quietAfter is how long after a call the upkeep starts.
-	quietAfter = 2 * time.Second
-	// upkeepShare keeps the upkeep under one part in so many of the time.
-	upkeepShare = 20
-	tick        = 500 * time.Millisecond
+	tick     = 500 * time.Millisecond
 )
 
 type server struct {
@@ -38,12 +34,13 @@ type server struct {
 	stoppers sync.WaitGroup
 	released chan struct{}
 
-	mu           sync.Mutex
-	connections  int
-	lastCall     time.Time
-	upkeepDue    bool
-	upkeepNext   time.Time
-	cancelUpkeep context.CancelFunc
+	mu          sync.Mutex
+	connections int
+	lastCall    time.Time
+	upkeepDue   bool
+	upkeepNext  time.Time
+	// A new connection cancels both.
+	cancelUpkeep, cancelRehearsal context.CancelFunc
 }
 
 // Serve is the resident process. It returns when the context ends, a client
@@ -66,7 +63,7 @@ func Serve(ctx context.Context, ws workspace.Workspace, options turnlog.Options)
 	} else if err != nil {
 		return err
 	}
-	s := &server{Engine: engine, ws: ws, since: time.Now(), now: options.Now, stop: stop, released: make(chan struct{}), cancelUpkeep: func() {}}
+	s := &server{Engine: engine, ws: ws, since: time.Now(), now: options.Now, stop: stop, released: make(chan struct{}), cancelUpkeep: func() {}, cancelRehearsal: func() {}}
 	if s.now == nil {
 		s.now = time.Now
 	}
@@ -101,6 +98,7 @@ func (s *server) run(ctx context.Context, listener *net.UnixListener) (err error
 			})
 		}
 	})
+	s.calls.Go(func() { s.rehearse(ctx) })
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
@@ -119,13 +117,16 @@ func (s *server) run(ctx context.Context, listener *net.UnixListener) (err error
 	return err
 }
 
-// connected counts connections. A new one outranks the upkeep.
+// connected counts connections. A new one outranks the work in the background.
 func (s *server) connected(change int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.connections += change
 	s.lastCall, s.upkeepDue = s.now(), true
-	s.cancelUpkeep()
+	if change > 0 {
+		s.cancelUpkeep()
+		s.cancelRehearsal()
+	}
 }
 
 func (s *server) reachable() bool {
@@ -152,29 +153,6 @@ func (s *server) outlived() bool {
 	}
 	time.Sleep(50 * time.Millisecond)
 	return s.Wanted()
-}
-
-func (s *server) startUpkeep(ctx context.Context) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	began := s.now()
-	if !s.upkeepDue || s.connections > 0 || began.Sub(s.lastCall) < quietAfter || began.Before(s.upkeepNext) {
-		return
-	}
-	s.upkeepDue = false
-	ctx, cancel := context.WithCancel(ctx)
-	s.cancelUpkeep = cancel
-	s.calls.Go(func() {
-		defer cancel()
-		// If the cause lasts, the next call meets it too and has somebody to tell.
-		if _ = s.Upkeep(ctx); ctx.Err() != nil {
-			return
-		}
-		s.memory.release()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.upkeepNext = began.Add(min(upkeepShare*s.now().Sub(began), time.Minute))
-	})
 }
 
 // Status adds the resident's own state.

@@ -29,7 +29,7 @@ func (m *memory) Put(content []byte, _ cas.ID) (cas.ID, error) {
 	return id, nil
 }
 
-func (m *memory) PutStream(r io.Reader) (cas.ID, int64, error) {
+func (m *memory) PutStream(r io.Reader, _ cas.ID) (cas.ID, int64, error) {
 	if m.reading != nil {
 		m.reading()
 	}

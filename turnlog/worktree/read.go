@@ -143,7 +143,7 @@ func (r reader) readOpen(file disk.File, like cas.ID) (reading, error) {
 	var content []byte
 	if info.Size > cas.SmallBlob {
 		source.opened = &info
-		node.ID, node.Size, err = r.sink.PutStream(io.LimitReader(source, info.Size))
+		node.ID, node.Size, err = r.sink.PutStream(io.LimitReader(source, info.Size), like)
 	} else {
 		buffer := readBuffers.Get().(*[cas.SmallBlob + 1]byte)
 		defer readBuffers.Put(buffer)

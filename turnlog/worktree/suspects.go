@@ -2,6 +2,9 @@ package worktree
 
 import "strings"
 
+// maxSuspects bounds what gathers between scans, as the kernel bounds its queue.
+const maxSuspects = 1 << 16
+
 // suspects is a set of paths, kept as a tree so that a scan can follow it down.
 // A nil *suspects is empty.
 type suspects struct {

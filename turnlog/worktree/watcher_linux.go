@@ -1,9 +1,12 @@
 package worktree
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
+	"os"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -19,8 +22,7 @@ const watchedEvents = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | un
 //
 // The kernel queues an event before the call that caused it returns. Reading
 // the queue until it is empty is therefore a barrier: every write that finished
-// earlier has been seen. Nothing reads it between scans, so an idle watcher
-// costs nothing, and an overflow only means one scan of everything.
+// earlier has been seen. An overflow only means one scan of everything.
 type watcher struct {
 	mu      sync.Mutex
 	root    string
@@ -137,6 +139,49 @@ func (w *watcher) drain(into *suspects) (watching bool) {
 		into.add("")
 	}
 	return w.stopped == ""
+}
+
+// A burst of events is over after a lull, and is waited out only so long.
+const (
+	lull         = 200 * time.Microsecond
+	longestBurst = 50 * time.Millisecond
+)
+
+// await returns when events are queued and no more are coming. It reads none.
+func (w *watcher) await(ctx context.Context) {
+	queued := w.queuedWithin(ctx)
+	for began, before := time.Now(), 0; queued > before && time.Since(began) < longestBurst; queued, _ = w.queued() {
+		before = queued
+		_ = unix.Nanosleep(new(unix.NsecToTimespec(lull.Nanoseconds())), nil) // Go's timers round up to a millisecond
+	}
+}
+
+// queuedWithin waits for events, or for the end of the context.
+func (w *watcher) queuedWithin(ctx context.Context) int {
+	ended, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err == nil {
+		wake := os.NewFile(uintptr(ended), "wake")
+		defer wake.Close()
+		defer context.AfterFunc(ctx, func() { _, _ = wake.Write(binary.NativeEndian.AppendUint64(nil, 1)) })()
+	}
+	for err == nil && ctx.Err() == nil {
+		queued, fd := w.queued()
+		if queued > 0 {
+			return queued
+		}
+		// A watcher that has stopped has no descriptor, which poll passes over.
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(ended), Events: unix.POLLIN}}, -1)
+	}
+	<-ctx.Done()
+	return 0
+}
+
+// queued returns the size of the queue, and the descriptor to wait on.
+func (w *watcher) queued() (size, fd int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	size, _ = unix.IoctlGetInt(w.fd, unix.TIOCINQ)
+	return size, w.fd
 }
 
 // remounted reports whether any mount has come or gone since it last asked.

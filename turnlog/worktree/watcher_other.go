@@ -2,7 +2,11 @@
 
 package worktree
 
-import "github.com/undo-engine/undo/turnlog/worktree/disk"
+import (
+	"context"
+
+	"github.com/undo-engine/undo/turnlog/worktree/disk"
+)
 
 // watcher knows nothing: only Linux's events come with a barrier.
 type watcher struct{}
@@ -11,5 +15,6 @@ func newWatcher(string) *watcher { return nil }
 
 func (*watcher) add(disk.Dir, string, uint64) bool { return false }
 func (*watcher) drain(*suspects) bool              { return false }
+func (*watcher) await(ctx context.Context)         { <-ctx.Done() }
 func (*watcher) stop(string)                       {}
 func (*watcher) state() (int, string)              { return 0, "files are watched only on Linux" }

@@ -7,6 +7,7 @@
 package worktree
 
 import (
+	"context"
 	"io"
 
 	"github.com/undo-engine/undo/cas"
@@ -37,7 +38,7 @@ func New(root string) *Worktree { return &Worktree{root: root} }
 // Sink takes the content that a scan reads. It is safe for concurrent use.
 type Sink interface {
 	Put(content []byte, like cas.ID) (cas.ID, error)
-	PutStream(io.Reader) (cas.ID, int64, error)
+	PutStream(r io.Reader, like cas.ID) (cas.ID, int64, error)
 }
 
 // HashOnly is the Sink of a scan that must not write. Such a scan cannot be accepted.
@@ -47,7 +48,7 @@ type HashOnly struct{}
 func (HashOnly) Put(content []byte, _ cas.ID) (cas.ID, error) { return cas.Sum(content), nil }
 
 // PutStream returns the content's ID and size.
-func (HashOnly) PutStream(r io.Reader) (cas.ID, int64, error) { return cas.SumStream(r) }
+func (HashOnly) PutStream(r io.Reader, _ cas.ID) (cas.ID, int64, error) { return cas.SumStream(r) }
 
 // Meter counts the progress of long work. It is safe for concurrent use.
 type Meter interface {
@@ -78,6 +79,20 @@ func (w *Worktree) Forget() { w.known, w.unsaved = nil, false }
 
 // Watch makes scans cost what changed, where the system allows it.
 func (w *Worktree) Watch() { w.watcher = newWatcher(w.root) }
+
+// AwaitChange returns once the watcher has seen a write that no scan has, and no
+// other just after it, or when the context ends. It may be called during a scan.
+func (w *Worktree) AwaitChange(ctx context.Context) { w.watcher.await(ctx) }
+
+// SuspectsAtMost reports whether the watcher has left the next scan no more than
+// so many paths to look at.
+func (w *Worktree) SuspectsAtMost(paths int) bool {
+	watching, count := w.watcher.drain(&w.suspects), w.suspects.count()
+	if count > maxSuspects {
+		w.suspects = suspects{self: true}
+	}
+	return watching && w.known != nil && !w.suspects.self && count <= paths
+}
 
 // Watching returns the number of watched directories, or why scans stat every file.
 func (w *Worktree) Watching() (directories int, polling string) { return w.watcher.state() }
