@@ -113,7 +113,9 @@ func (r Resolver) walk(ref Ref, steps int) (objects.Turn, error) {
 		passed++
 	}
 	whose := ""
-	if r.Session != "" {
+	if r.Session != "" && passed == 0 && ref.FromHead() {
+		return objects.Turn{}, fmt.Errorf("%w: session %q has no turn that changed files here", ErrUnknown, r.Session)
+	} else if r.Session != "" {
 		whose = fmt.Sprintf(" of session %q", r.Session)
 	}
 	return objects.Turn{}, fmt.Errorf("%w: %q is past the oldest kept turn%s", ErrUnknown, ref, whose)

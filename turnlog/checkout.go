@@ -36,7 +36,7 @@ func (r *restoration) checkout(ref refs.Ref, session string) error {
 		return err
 	}
 	r.label, r.since = "checkout "+ref.String(), target.Moment
-	r.namesWork, r.ownSession = true, target.Turn.Session
+	r.ownSession = target.Turn.Session
 	if len(r.only) == 0 {
 		r.aside, r.moveTo = true, target.Head
 	}

@@ -53,7 +53,7 @@ func explain(ws workspace.Workspace, err error) error {
 	case errors.Is(err, refs.ErrSyntax):
 		return &Error{CodeUsage, message, "a ref is a turn's number, a tag, key:K or turn, with ~N to go back"}
 	case errors.Is(err, refs.ErrUnknown):
-		return &Error{CodeUnknownRef, message, "`undo log --all` lists every turn"}
+		return &Error{CodeUnknownRef, strings.Replace(message, refs.ErrUnknown.Error()+": ", "", 1), "`undo log --all` lists every turn"}
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return &Error{CodeFailed, message, fmt.Sprintf("undo must be able to read the workspace and to write in %q, which a sandbox may forbid", ws.Home.Dir)}
 	}

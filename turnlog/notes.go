@@ -1,6 +1,7 @@
 package turnlog
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,6 +44,15 @@ func (r *restoration) workOn(applied []objects.Change, withPerson bool) (map[str
 				return nil, err
 			}
 			add(changes, owners...)
+		}
+		if withPerson && turn.Kind == objects.RedoTurn && len(turn.Reverts) > 0 {
+			// It has brought back the edits that the restore before it took.
+			restore, _, err := r.Turn(turn.Reverts[0])
+			edits, listErr := r.changes(restore.Edits)
+			if err = errors.Join(err, listErr); err != nil {
+				return nil, err
+			}
+			add(edits, "")
 		}
 		// Edits from before the state that is restored are part of it.
 		if withPerson && turn.Base.Time > r.since.Time {

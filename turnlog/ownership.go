@@ -46,6 +46,9 @@ func (tx *txn) settle(speaker string, how look) (changes, personal []objects.Cha
 	unnamed := tx.unnamedOwners(speaker)
 	named := tx.namedPaths()
 	for _, change := range changes {
+		if change.Before == objects.Mark(objects.TooBig, false) && change.After.Kind == objects.Absent {
+			tx.warn("%q is gone, and undo cannot bring it back: it was over max_file_size.", change.Path)
+		}
 		owners := tx.namedOwners(named, change, unnamed)
 		for _, owner := range owners {
 			owned[owner.activity] = append(owned[owner.activity], owner.sign(change))

@@ -27,15 +27,14 @@ func (r *refusal) Error() string { return r.reason }
 // report describes the steps, as planned or as taken.
 func (r *restoration) report(steps []*worktree.Step) RestoreResult {
 	result := RestoreResult{Files: []RestoredFile{}}
-	occupied := make(map[string]bool)
+	// A directory is left to its entries to speak for, where one does.
+	spokenFor, heldUp := make(map[string]bool), make(map[string]bool)
 	for _, step := range steps {
-		if dir, _ := objects.Split(step.Path); step.Err != nil {
-			occupied[dir] = true
-		}
+		dir, _ := objects.Split(step.Path)
+		spokenFor[dir], heldUp[dir] = true, heldUp[dir] || step.Err != nil
 	}
 	for _, step := range steps {
-		// A directory is left to its entries to speak for, where one does.
-		if step.Implied && (step.Err == nil || occupied[step.Path]) {
+		if step.Implied && (step.Err == nil && spokenFor[step.Path] || heldUp[step.Path]) {
 			continue
 		}
 		file, incomplete := r.describeStep(step)
@@ -126,17 +125,27 @@ func (r *restoration) content(path string, version, live objects.Node) ([]byte, 
 
 // complete adds what depends on the changes that were, or would be, applied.
 func (r *restoration) complete(result *RestoreResult, head int, applied []objects.Change) error {
-	switch then, now := r.since.GitHead, r.state.Seen.GitHead; {
-	case then == now || len(applied) == 0:
-	case now != "":
-		r.warn("git's HEAD has moved since then (from %.10s to %.10s). undo never touches .git, so the commits stay.", cmp.Or(then, "none"), now)
-	case !r.live.IsRepo(""):
-		r.warn("The git repository that was here is gone. undo does not record .git, so only the files come back.")
+	if len(applied) > 0 {
+		r.warnOfGit()
 	}
 	counted, err := r.countedHead(head)
-	if result.Head = counted.Number; err != nil || !r.namesWork {
+	if result.Head = counted.Number; err != nil || !r.isCheckout {
 		return err
 	}
 	result.TookBack, err = r.othersWork(applied)
 	return err
+}
+
+// warnOfGit tells of commits that the files no longer match. A revert keeps later
+// work, so there only its own turns' commits matter.
+func (r *restoration) warnOfGit() {
+	then, now := r.since.GitHead, r.state.Seen.GitHead
+	if then != "" && now == "" && !r.live.IsRepo("") {
+		r.warn("The git repository that was here is gone. undo does not record .git, so only the files come back.")
+		return
+	}
+	committed := slices.ContainsFunc(r.targets, func(t objects.Turn) bool { return t.Base.GitHead != t.End.GitHead })
+	if then != now && now != "" && (committed || r.isCheckout) {
+		r.warn("git's HEAD has moved since then (from %.10s to %.10s). undo never touches .git, so the commits stay.", cmp.Or(then, "none"), now)
+	}
 }

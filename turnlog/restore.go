@@ -50,8 +50,8 @@ type restoration struct {
 	// unknown are the paths that cannot go back, since they were not covered then.
 	unknown []objects.Entry
 	merged  map[string]bool
-	// namesWork reports whose work is taken back, but for ownSession's.
-	namesWork  bool
+	// A checkout reports whose work it takes back, but for ownSession's.
+	isCheckout bool
 	ownSession string
 }
 
@@ -87,7 +87,7 @@ func (e *Engine) restore(ctx context.Context, w way) (RestoreResult, error) {
 }
 
 func (tx *txn) planRestore(w way, lastAttempt bool) (*restoration, error) {
-	r := &restoration{txn: tx, merged: make(map[string]bool)}
+	r := &restoration{txn: tx, merged: make(map[string]bool), isCheckout: w.kind == objects.CheckoutTurn}
 	decide, err := w.prepare(r)
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (tx *txn) planRestore(w way, lastAttempt bool) (*restoration, error) {
 	for _, a := range tx.state.Open {
 		a.close(abandoned)
 	}
-	if _, r.edits, err = tx.settle("", look{statAll: w.kind == objects.CheckoutTurn, statOnly: r.only}); err != nil {
+	if _, r.edits, err = tx.settle("", look{statAll: r.isCheckout, statOnly: r.only}); err != nil {
 		return nil, err
 	}
 	r.plan = tx.engine.files.NewPlan(tx.live, tx.store, tx.meter)
@@ -110,6 +110,7 @@ func (tx *txn) planRestore(w way, lastAttempt bool) (*restoration, error) {
 		}
 		tx.state.Root.Since = 0
 	}
+	r.keepDatabasesWhole(w.force)
 	if err := r.plan.Check(tx.ctx, tx.sink); err != nil {
 		return nil, err
 	}

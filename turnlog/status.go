@@ -33,7 +33,9 @@ func (e *Engine) Status(ctx context.Context, _ StatusRequest) (StatusResult, err
 		if err != nil {
 			return result, err
 		}
-		if tx.live.Missing {
+		if tx.live.Missing && len(changes) == 0 { // a turn has recorded that
+			tx.warn("The workspace is gone. `undo revert` brings it back.")
+		} else if tx.live.Missing {
 			tx.warn("The workspace is gone. `undo checkout turn` brings it back.")
 		}
 		result.Notices, result.Changes, result.Coverage = tx.notices, describeNet(changes), tx.coverage()

@@ -63,20 +63,38 @@ func (w *Worktree) Probe(ctx context.Context, path string, maxSize int64, sink S
 
 // ReadFile returns the content of a live file, which must be the given one.
 func (w *Worktree) ReadFile(path string, file objects.Node) ([]byte, error) {
+	content, err := w.readStart(path, file.Size)
+	if err != nil || cas.Sum(content) != file.ID {
+		return nil, ErrChanged
+	}
+	return content, nil
+}
+
+// Peek returns the first bytes of a live file, or "" if it has not so many.
+func (w *Worktree) Peek(path string, size int) string {
+	content, _ := w.readStart(path, int64(size))
+	return string(content)
+}
+
+func (w *Worktree) readStart(path string, size int64) ([]byte, error) {
 	parent, name := parentOf(path)
 	dir, err := w.openDir(parent)
 	if err != nil {
-		return nil, ErrChanged
+		return nil, err
 	}
 	defer dir.Close()
-	open, err := dir.Open(name)
+	file, err := dir.Open(name)
 	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// Reading a FIFO would take its bytes from their rightful reader.
+	if info, err := file.Info(); err != nil || info.Type != disk.Regular {
 		return nil, ErrChanged
 	}
-	defer open.Close()
-	content := make([]byte, file.Size)
-	if _, err := io.ReadFull(open, content); err != nil || cas.Sum(content) != file.ID {
-		return nil, ErrChanged
+	content := make([]byte, size)
+	if _, err := io.ReadFull(file, content); err != nil {
+		return nil, err
 	}
 	return content, nil
 }
