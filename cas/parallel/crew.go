@@ -44,6 +44,9 @@ func (c *Crew) Offer(task func() error) error {
 		return nil
 	default:
 		c.pending.Add(-1)
+		// A goroutine that has run for 10 ms loses its thread in its next system
+		// call, and the kernel may take as long again to find the new one a core.
+		runtime.Gosched()
 		return task()
 	}
 }
