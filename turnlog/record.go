@@ -39,8 +39,10 @@ func (e *Engine) Snapshot(ctx context.Context, req SnapshotRequest) (RecordResul
 		if err := tx.replace(&turn.Changes, changes); err != nil {
 			return RecordResult{}, err
 		}
+		coverage := make(chan Coverage, 1)
+		go func() { coverage <- tx.coverage() }() // while the commit waits for the disk
 		result, err := tx.record(turn)
-		result.Coverage = new(tx.coverage())
+		result.Coverage = new(<-coverage)
 		return result, err
 	})
 }

@@ -30,7 +30,7 @@ func (s *server) serve(life context.Context, conn *net.UnixConn) {
 		return
 	}
 	defer conn.Close()
-	invoke, err := readCall(gob.NewDecoder(in))
+	op, invoke, err := readCall(gob.NewDecoder(in))
 	if err == nil && s.Displaced() {
 		s.stop()
 	}
@@ -48,6 +48,7 @@ func (s *server) serve(life context.Context, conn *net.UnixConn) {
 		_, _ = in.ReadByte() // the client says no more, unless by hanging up
 		cancel()
 	}()
+	a.hint(frame{Blank: true}, op.blank())
 	defer a.keepAlive()()
 	ctx = turnlog.WithProgress(ctx, func(p turnlog.Progress) { a.hint(frame{Stage: p.Stage, Done: p.Done, Total: p.Total}) })
 	result, err := invoke(ctx, s, a)
@@ -57,16 +58,17 @@ func (s *server) serve(life context.Context, conn *net.UnixConn) {
 	a.finish(result, err)
 }
 
-func readCall(decoder *gob.Decoder) (invocation, error) {
+func readCall(decoder *gob.Decoder) (handler, invocation, error) {
 	var name string
 	if err := decoder.Decode(&name); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	i := slices.IndexFunc(operations, func(h handler) bool { return h.is(name) })
 	if i < 0 {
-		return nil, errors.New("no such operation")
+		return nil, nil, errors.New("no such operation")
 	}
-	return operations[i].decode(decoder)
+	invoke, err := operations[i].decode(decoder)
+	return operations[i], invoke, err
 }
 
 // seeOut keeps a client that has asked for a stop waiting until the store is free.
@@ -109,11 +111,11 @@ func (a *answer) send(values ...any) (err error) {
 
 // hint sends a frame that may be dropped: a client that has stopped reading
 // must not hold up the engine.
-func (a *answer) hint(f frame) {
+func (a *answer) hint(values ...any) {
 	go func() {
 		if a.mu.TryLock() {
 			defer a.mu.Unlock()
-			_ = a.send(f)
+			_ = a.send(values...)
 		}
 	}()
 }

@@ -149,7 +149,7 @@ func callOver[Request, Result any](ctx context.Context, l *link, op operation[Re
 	for {
 		var f frame
 		_ = l.SetReadDeadline(time.Now().Add(silenceOver))
-		if err = decoder.Decode(&f); err == nil && f.Final && f.Code == "" {
+		if err = decoder.Decode(&f); err == nil && (f.Blank || f.Final && f.Code == "") {
 			err = decoder.Decode(&result)
 		}
 		switch {

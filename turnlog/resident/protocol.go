@@ -4,8 +4,9 @@
 // The resident greets each connection with a line that names its build. The
 // client answers with one byte: stop, which every build understands, or call.
 // A call is the gob of an operation's name and of its request. It is answered
-// by frames until one is final, and then by the result. A client that closes
-// its end cancels the call.
+// by frames until one is final, and then by the result. A blank result comes
+// first, so that both ends have prepared its type by the time the real one is
+// ready. A client that closes its end cancels the call.
 package resident
 
 import (
@@ -43,8 +44,8 @@ type frame struct {
 	// Data is output of Cat.
 	Data []byte
 
-	// The result follows a frame that is Final and has no Code.
-	Final         bool
+	// A result follows a frame that is Blank, or Final with no Code.
+	Blank, Final  bool
 	Code          turnlog.Code
 	Message, Hint string
 }
@@ -103,6 +104,7 @@ var (
 // handler is an operation without its types.
 type handler interface {
 	is(name string) bool
+	blank() any
 	decode(*gob.Decoder) (invocation, error)
 }
 
@@ -110,6 +112,8 @@ type handler interface {
 type invocation func(context.Context, turnlog.Service, io.Writer) (any, error)
 
 func (op operation[Request, Result]) is(name string) bool { return name == op.name }
+
+func (operation[Request, Result]) blank() any { return new(Result) }
 
 func (op operation[Request, Result]) decode(decoder *gob.Decoder) (invocation, error) {
 	var req Request
