@@ -237,7 +237,4 @@ func (c *packCache) clear() {
 }
 
 // DropCaches makes the next reads come from the disk.
-func (s *Store) DropCaches() {
-	s.packs.clear()
-	s.rehearsed.clear()
-}
+func (s *Store) DropCaches() { s.packs.clear() }

@@ -1,7 +1,5 @@
 package cas
 
-import "sync"
-
 // minDelta is the size below which naming a base costs more than it saves.
 const minDelta = 256
 
@@ -46,49 +44,4 @@ func (s *Store) shapeOf(content []byte, like ID, many bool) shape {
 		}
 	}
 	return shape{base: like, steps: steps}
-}
-
-// rehearsals holds the shapes of blobs that are likely to be put soon.
-type rehearsals struct {
-	mu     sync.Mutex
-	shapes map[ID]shape
-	bytes  int
-}
-
-// Rehearse does in memory the slow part of [Writer.Put], so that putting the
-// same content later is quick. Content must be no larger than [SmallBlob].
-func (s *Store) Rehearse(content []byte, like ID) ID {
-	id := Sum(content)
-	if _, done := s.rehearsed.get(id); !done && id != like {
-		best := s.shapeOf(content, like, false)
-		if best.steps == nil && best.frame == nil {
-			best.frame = compress(nil, content)
-		}
-		s.rehearsed.add(id, best)
-	}
-	return id
-}
-
-func (r *rehearsals) get(id ID) (shape, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	best, found := r.shapes[id]
-	return best, found
-}
-
-func (r *rehearsals) add(id ID, best shape) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.shapes == nil || r.bytes > spillSize {
-		r.shapes, r.bytes = make(map[ID]shape), 0
-	}
-	r.shapes[id] = best
-	r.bytes += len(best.steps) + len(best.frame) + pairOverhead
-}
-
-// clear must follow any loss of blobs, since a shape may name one as its base.
-func (r *rehearsals) clear() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.shapes = nil
 }

@@ -21,10 +21,9 @@ type Options struct {
 
 // Store is an open store.
 type Store struct {
-	dir       string
-	step      func(string)
-	packs     packCache
-	rehearsed rehearsals
+	dir   string
+	step  func(string)
+	packs packCache
 
 	// mu is held for writing only to swap layers.
 	mu       sync.RWMutex
@@ -187,9 +186,9 @@ func (s *Store) switchTo(epoch string, sealed []*layer, active *layer) error {
 	s.manifest, s.sealed, s.active = m, sealed, active
 	s.mu.Unlock()
 
-	s.DropCaches()
 	for _, l := range replaced {
 		s.step("switch.remove")
+		s.packs.clear()
 		// The switch has happened; what is left here, the next sweep retries.
 		if l.remove() != nil {
 			s.swept = false

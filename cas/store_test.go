@@ -299,3 +299,21 @@ func TestEveryFileIsPrivate(t *testing.T) {
 	f.reopen()
 	expectPrivate()
 }
+
+func TestScatteredEditsOfALargeBlobAreDeltas(t *testing.T) {
+	f := newFixture(t)
+	content := f.noise(8 << 20)
+	first := f.commit(ID{}, content)
+	content = slices.Insert(bytes.Clone(content), 1<<20, f.noise(maxChunk)...) // the chunks after it shift
+	for at := 2 << 20; at < len(content); at += 1 << 20 {
+		content[at]++
+	}
+	w := f.NewWriter(Spare)
+	id, err := w.Put(content, first)
+	if err != nil || w.Written() > 2*maxChunk {
+		t.Fatalf("%d bytes are new: %v", w.Written(), err)
+	}
+	check(t, w.Commit(nil))
+	f.blobs[id] = content
+	f.expectWhole(f.Store)
+}

@@ -81,10 +81,7 @@ func (w *Writer) put(blob pendingBlob, like ID) error {
 	}
 	// A healed copy stays whole: it may be the base of others.
 	if blob.heals = found; !found && blob.form == whole {
-		best, rehearsed := w.store.rehearsed.get(blob.id)
-		if !rehearsed {
-			best = w.store.shapeOf(blob.payload, like, many)
-		}
+		best := w.store.shapeOf(blob.payload, like, many)
 		if blob.frame = best.frame; best.steps != nil {
 			blob.form, blob.ref, blob.payload = delta, best.base, best.steps
 		}
@@ -156,6 +153,18 @@ func (w *Writer) spill() (spilled []pendingBlob, err error) {
 // Written is how many bytes of new content wait for the commit.
 func (w *Writer) Written() int64 { return w.written }
 
+// Prepare does the last work that a commit could do without the disk. It reports
+// whether the write is all in memory, and so may be dropped without [Writer.Discard].
+func (w *Writer) Prepare() (inMemory bool) {
+	_ = parallel.For(context.Background(), len(w.pending), parallel.Split{Run: 8}, func(_ context.Context, i int) error {
+		if blob := &w.pending[i]; blob.form == whole && blob.frame == nil {
+			blob.frame = compress(nil, blob.payload)
+		}
+		return nil
+	})
+	return w.bulk == nil
+}
+
 // Commit makes the blobs durable, and then the records, all or none: a record
 // never outlives a crash without the blobs that it names.
 func (w *Writer) Commit(records Batch) (err error) {
@@ -164,7 +173,6 @@ func (w *Writer) Commit(records Batch) (err error) {
 		return nil
 	}
 	s := w.store
-	s.rehearsed.clear()
 	if err := s.prepareActive(); err != nil {
 		return err
 	}
@@ -211,22 +219,16 @@ func (w *Writer) Discard() (err error) {
 	return err
 }
 
+// encodePending returns the entries for the active layer.
 func (w *Writer) encodePending() []pair {
+	w.Prepare()
 	pairs := make([]pair, len(w.pending))
-	_ = parallel.For(context.Background(), len(pairs), parallel.Split{Run: 8}, func(_ context.Context, i int) error {
-		pairs[i] = pair{blobKey(w.pending[i].id), w.pending[i].inline().encode()}
-		return nil
-	})
-	return pairs
-}
-
-// inline returns the blob's entry for the active layer.
-func (blob pendingBlob) inline() entry {
-	switch {
-	case blob.form != whole:
-		return entry{header: blob.header, inline: blob.payload}
-	case blob.frame == nil:
-		return entry{header: blob.header, inline: compress(nil, blob.payload)}
+	for i, blob := range w.pending {
+		e := entry{header: blob.header, inline: blob.payload}
+		if blob.form == whole {
+			e.inline = blob.frame
+		}
+		pairs[i] = pair{blobKey(blob.id), e.encode()}
 	}
-	return entry{header: blob.header, inline: blob.frame}
+	return pairs
 }

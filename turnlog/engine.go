@@ -54,10 +54,11 @@ type Engine struct {
 	job  atomic.Pointer[string]
 	work chan struct{}
 
-	files   *worktree.Worktree
-	resumed bool
-	savedAt time.Time  // of the stat cache, by Upkeep
-	paths   *pathRules // loaded on first use
+	files     *worktree.Worktree
+	resumed   bool
+	rehearsed *rehearsal
+	savedAt   time.Time  // of the stat cache, by Upkeep
+	paths     *pathRules // loaded on first use
 }
 
 var _ Service = (*Engine)(nil)

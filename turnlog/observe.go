@@ -39,20 +39,13 @@ type look struct {
 // scan sets tx.live.
 func (tx *txn) scan(how look) error {
 	e := tx.engine
-	policy, err := tx.policy()
+	options, err := tx.scanOptions(how)
 	if err != nil {
 		return err
 	}
-	if e.ws.Unbounded() && !policy.NamedOnly {
-		if policy.NamedOnly, policy.Refuse = !how.whole, how.whole; how.whole {
-			policy.MaxFiles = surveyFiles
-		}
-	}
-	policy.Narrowed = tx.state.NarrowedAt != 0 && !how.whole && (!how.retry || tx.now-tx.state.NarrowedAt < retryWhole)
-	if !policy.Narrowed {
+	if !options.Policy.Narrowed {
 		tx.state.NarrowedAt = 0
 	}
-
 	// A large first write starts filling the store before it commits.
 	hadStore := tx.writer == nil || tx.state.Last > 0 || e.ws.HasStore()
 	if !hadStore {
@@ -64,10 +57,11 @@ func (tx *txn) scan(how look) error {
 	if e.options.Resident && tx.writer != nil && !how.yields {
 		ctx = e.life
 	}
-	options := worktree.ScanOptions{Policy: policy, Sink: tx.sink, Meter: tx.meter, StatAll: how.statAll, StatOnly: how.statOnly}
-	tx.live, err = e.files.Scan(ctx, options)
+	if tx.live = tx.perform(options); tx.live == nil {
+		tx.live, err = e.files.Scan(ctx, options)
+	}
 	if is[*worktree.TooLargeError](err) && !how.whole {
-		options.Narrowed, tx.state.NarrowedAt = true, tx.now
+		options.Policy.Narrowed, tx.state.NarrowedAt = true, tx.now
 		tx.live, err = e.files.Scan(ctx, options)
 	}
 	if err == nil && tx.live.Missing && tx.state.Last == 0 {
@@ -90,10 +84,10 @@ func (tx *txn) scan(how look) error {
 	return nil
 }
 
-func (tx *txn) policy() (worktree.Policy, error) {
+func (tx *txn) scanOptions(how look) (worktree.ScanOptions, error) {
 	rules, err := tx.pathRules()
 	if err != nil {
-		return worktree.Policy{}, err
+		return worktree.ScanOptions{}, err
 	}
 	excluded := make(map[string]objects.Reason)
 	for _, abs := range tx.neverRecorded() {
@@ -106,10 +100,17 @@ func (tx *txn) policy() (worktree.Policy, error) {
 			excluded[path] = objects.Forgotten
 		}
 	}
-	return worktree.Policy{
+	policy := worktree.Policy{
 		MaxFileSize: tx.settings.MaxFileSize, MaxFiles: maxFiles, MaxBytes: maxBytes, UserHome: tx.engine.ws.Home.User,
 		Named: &rules.named, NamedOnly: tx.settings.OnlyToolWrites, Excluded: excluded, WasCovered: tx.wasCovered,
-	}, nil
+		Narrowed: tx.state.NarrowedAt != 0 && !how.whole && (!how.retry || tx.now-tx.state.NarrowedAt < retryWhole),
+	}
+	if tx.engine.ws.Unbounded() && !policy.NamedOnly {
+		if policy.NamedOnly, policy.Refuse = !how.whole, how.whole; how.whole {
+			policy.MaxFiles = surveyFiles
+		}
+	}
+	return worktree.ScanOptions{Policy: policy, Sink: tx.sink, Meter: tx.meter, StatAll: how.statAll, StatOnly: how.statOnly}, nil
 }
 
 func (tx *txn) wasCovered(path string) bool {

@@ -2,55 +2,66 @@ package turnlog
 
 import (
 	"context"
-	"errors"
-	"io"
-	"sync/atomic"
 	"time"
 
 	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/turnlog/worktree"
 )
 
-// A rehearsal is for the few small files of an ordinary tool call.
-const (
-	rehearsedPaths = 256
-	rehearsedBytes = 4 << 20
-)
+// maxRehearsal is the longest that a call may have to wait for a rehearsal.
+const maxRehearsal = 50 * time.Millisecond
+
+// rehearsal is a scan with the blobs that it would add, all in memory. Only the
+// very next operation may use it, since any other may change the store.
+type rehearsal struct {
+	draft  *worktree.Draft
+	store  *cas.Store
+	writer *cas.Writer
+}
 
 // AwaitChange returns once the watcher has seen a write that no scan has, and no
 // other just after it. Without a watcher it returns when the context ends.
 func (e *Engine) AwaitChange(ctx context.Context) { e.files.AwaitChange(ctx) }
 
-// Rehearse does the slow part of the next snapshot, in memory, while its caller
-// is still on the way. That snapshot reads the files again, so nothing depends
-// on a rehearsal, and one that fails has nothing to report but how long it worked.
+// Rehearse works out the next snapshot while its caller is still on the way. It
+// stores nothing, so one that fails has nothing to report but how long it worked.
 func (e *Engine) Rehearse(ctx context.Context) (worked time.Duration) {
 	if e.acquire(ctx, "upkeep") != nil {
 		return 0
 	}
 	defer e.release()
 	began := time.Now()
-	if e.files.SuspectsAtMost(rehearsedPaths) {
-		if tx, err := e.begin(ctx, new(meter), peeks); err == nil {
-			tx.sink = &rehearsal{store: tx.store}
-			_ = tx.scan(look{})
+	if e.files.CanDraft() {
+		ctx, cancel := context.WithTimeout(ctx, maxRehearsal)
+		defer cancel()
+		if tx, err := e.begin(ctx, new(meter), records); err == nil && !tx.rehearse() {
+			_ = tx.discard()
 		}
 	}
 	return time.Since(began)
 }
 
-// rehearsal is a sink that keeps nothing.
-type rehearsal struct {
-	store *cas.Store
-	bytes atomic.Int64
-}
-
-var errTooMuch = errors.New("too much has changed to rehearse")
-
-func (r *rehearsal) Put(content []byte, like cas.ID) (cas.ID, error) {
-	if len(content) > cas.SmallBlob || r.bytes.Add(int64(len(content))) > rehearsedBytes {
-		return cas.ID{}, errTooMuch
+func (tx *txn) rehearse() (kept bool) {
+	options, err := tx.scanOptions(look{})
+	if err != nil {
+		return false
 	}
-	return r.store.Rehearse(content, like), nil
+	draft, err := tx.engine.files.Draft(tx.ctx, options)
+	if kept = err == nil && tx.writer.Prepare(); kept {
+		tx.engine.rehearsed = &rehearsal{draft, tx.store, tx.writer}
+	}
+	return kept
 }
 
-func (*rehearsal) PutStream(io.Reader, cas.ID) (cas.ID, int64, error) { return cas.ID{}, 0, errTooMuch }
+// perform takes over the last rehearsal, if the workspace is still as that found
+// it. It must come before the txn's first blob.
+func (tx *txn) perform(options worktree.ScanOptions) (live *worktree.Snapshot) {
+	r := tx.rehearsed
+	if tx.rehearsed = nil; r == nil || r.store != tx.store {
+		return nil
+	}
+	if live = tx.engine.files.Confirm(tx.ctx, r.draft, options); live != nil {
+		tx.writer, tx.sink = r.writer, r.writer
+	}
+	return live
+}

@@ -42,8 +42,9 @@ type txn struct {
 	sessions map[string]*session
 
 	// live is the scan that this txn has made, if any.
-	live     *worktree.Snapshot
-	accepted bool
+	live      *worktree.Snapshot
+	accepted  bool
+	rehearsed *rehearsal
 }
 
 // transact runs op, after mending what a crash may have left.
@@ -74,6 +75,8 @@ func transactHeld[R any](ctx context.Context, e *Engine, name string, may intent
 }
 
 func (e *Engine) begin(ctx context.Context, meter *meter, may intent) (*txn, error) {
+	rehearsed := e.rehearsed
+	e.rehearsed = nil
 	// The first operation reads the stat cache while the store opens.
 	var cache chan worktree.StatCache
 	if !e.resumed {
@@ -95,7 +98,7 @@ func (e *Engine) begin(ctx context.Context, meter *meter, may intent) (*txn, err
 	switch may {
 	case records:
 		tx.writer = h.store.NewWriter(cas.Spare)
-		tx.sink = tx.writer
+		tx.sink, tx.rehearsed = tx.writer, rehearsed
 	case rescues:
 		tx.writer = h.store.NewWriter(cas.LastResort)
 		tx.sink = tx.writer

@@ -44,12 +44,7 @@ func (s *server) startUpkeep(ctx context.Context) {
 func (s *server) rehearse(life context.Context) {
 	var paidUntil time.Time
 	for s.AwaitChange(life); life.Err() == nil; s.AwaitChange(life) {
-		ctx, cancel := context.WithCancel(life)
-		s.mu.Lock()
-		s.cancelRehearsal = cancel
-		s.mu.Unlock()
-		owed := backgroundShare*s.Rehearse(ctx) + max(time.Until(paidUntil), 0)
-		cancel()
+		owed := backgroundShare*s.Rehearse(life) + max(time.Until(paidUntil), 0)
 		paidUntil = time.Now().Add(owed)
 		select {
 		case <-life.Done():

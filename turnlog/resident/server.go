@@ -34,13 +34,12 @@ type server struct {
 	stoppers sync.WaitGroup
 	released chan struct{}
 
-	mu          sync.Mutex
-	connections int
-	lastCall    time.Time
-	upkeepDue   bool
-	upkeepNext  time.Time
-	// A new connection cancels both.
-	cancelUpkeep, cancelRehearsal context.CancelFunc
+	mu           sync.Mutex
+	connections  int
+	lastCall     time.Time
+	upkeepDue    bool
+	upkeepNext   time.Time
+	cancelUpkeep context.CancelFunc
 }
 
 // Serve is the resident process. It returns when the context ends, a client
@@ -63,7 +62,7 @@ func Serve(ctx context.Context, ws workspace.Workspace, options turnlog.Options)
 	} else if err != nil {
 		return err
 	}
-	s := &server{Engine: engine, ws: ws, since: time.Now(), now: options.Now, stop: stop, released: make(chan struct{}), cancelUpkeep: func() {}, cancelRehearsal: func() {}}
+	s := &server{Engine: engine, ws: ws, since: time.Now(), now: options.Now, stop: stop, released: make(chan struct{}), cancelUpkeep: func() {}}
 	if s.now == nil {
 		s.now = time.Now
 	}
@@ -117,16 +116,13 @@ func (s *server) run(ctx context.Context, listener *net.UnixListener) (err error
 	return err
 }
 
-// connected counts connections. A new one outranks the work in the background.
+// connected counts connections. A new one outranks the upkeep.
 func (s *server) connected(change int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.connections += change
 	s.lastCall, s.upkeepDue = s.now(), true
-	if change > 0 {
-		s.cancelUpkeep()
-		s.cancelRehearsal()
-	}
+	s.cancelUpkeep()
 }
 
 func (s *server) reachable() bool {

@@ -49,9 +49,10 @@ func (noMeter) Add(int)           {}
 type rig struct {
 	*testing.T
 	*worktree.Worktree
-	root   string
-	policy worktree.Policy
-	sink   *memory
+	root    string
+	policy  worktree.Policy
+	sink    *memory
+	statAll bool
 }
 
 func newRig(t *testing.T) *rig {
@@ -83,9 +84,13 @@ func (r *rig) write(name, content string) {
 	check(r.T, os.WriteFile(r.path(name), []byte(content), 0o644))
 }
 
+func (r *rig) options() worktree.ScanOptions {
+	return worktree.ScanOptions{Policy: r.policy, Sink: r.sink, Meter: noMeter{}, StatAll: r.statAll}
+}
+
 func (r *rig) scan() *worktree.Snapshot {
 	r.Helper()
-	snapshot, err := r.Scan(r.Context(), worktree.ScanOptions{Policy: r.policy, Sink: r.sink, Meter: noMeter{}})
+	snapshot, err := r.Scan(r.Context(), r.options())
 	check(r.T, err)
 	r.Accept(snapshot)
 	return snapshot

@@ -38,10 +38,10 @@ func (s *scan) newFolder(name string) *folder {
 
 // grow counts files, and ends the walk at a limit.
 func (s *scan) grow(f *folder, files int, bytes int64) error {
-	s.meter.Add(files)
+	s.Meter.Add(files)
 	f.files.Add(int64(files))
 	f.bytes.Add(bytes)
-	if s.size.files.Add(int64(files)) > int64(s.policy.MaxFiles) || s.size.bytes.Add(bytes) > s.policy.MaxBytes {
+	if s.size.files.Add(int64(files)) > int64(s.Policy.MaxFiles) || s.size.bytes.Add(bytes) > s.Policy.MaxBytes {
 		return errTooLarge
 	}
 	return nil
@@ -49,7 +49,7 @@ func (s *scan) grow(f *folder, files int, bytes int64) error {
 
 func (s *scan) largest() string {
 	share := func(f *folder) float64 {
-		return max(float64(f.files.Load())/float64(s.policy.MaxFiles), float64(f.bytes.Load())/float64(s.policy.MaxBytes))
+		return max(float64(f.files.Load())/float64(s.Policy.MaxFiles), float64(f.bytes.Load())/float64(s.Policy.MaxBytes))
 	}
 	slices.SortFunc(s.folders, func(a, b *folder) int { return cmp.Or(cmp.Compare(share(b), share(a)), cmp.Compare(a.name, b.name)) })
 	var parts []string

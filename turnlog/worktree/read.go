@@ -46,12 +46,23 @@ func (s *scan) queue(v *visit, entries []int) {
 	}
 }
 
+// unreadFiles yields each file that the walk has queued, with its directory's path.
+func (s *scan) unreadFiles(yield func(string, objects.Entry) bool) {
+	for _, b := range s.unread {
+		for _, i := range b.entries {
+			if !yield(b.path, b.dir.tree[i]) {
+				return
+			}
+		}
+	}
+}
+
 func (s *scan) readAll() error {
 	total := 0
 	for _, b := range s.unread {
 		total += len(b.entries)
 	}
-	s.meter.Stage("storing", total)
+	s.Meter.Stage("storing", total)
 	// More readers than cores keep a cold disk busy.
 	split := parallel.Split{Workers: max(runtime.GOMAXPROCS(0), min(4, total/1000))}
 	return parallel.For(s.ctx, len(s.unread), split, func(ctx context.Context, i int) error { return s.readBatch(ctx, s.unread[i]) })
@@ -62,7 +73,7 @@ func (s *scan) readBatch(ctx context.Context, b batch) error {
 	if openErr == nil {
 		defer dir.Close()
 	}
-	reader := reader{ctx: ctx, sink: s.sink, maxSize: s.policy.MaxFileSize, remote: b.remote}
+	reader := reader{ctx: ctx, sink: s.Sink, maxSize: s.Policy.MaxFileSize, remote: b.remote}
 	for _, i := range b.entries {
 		entry := &b.dir.tree[i]
 		var file reading
@@ -81,7 +92,7 @@ func (s *scan) readBatch(ctx context.Context, b batch) error {
 		entry.Node = file.Node
 		b.dir.seen[i] = sighting{stamp: file.vouching, revisit: file.info.Linked || file.Kind == objects.Uncovered}
 	}
-	s.meter.Add(len(b.entries))
+	s.Meter.Add(len(b.entries))
 	return nil
 }
 

@@ -114,7 +114,7 @@ func (r *rules) sum(policy uint64) uint64 {
 func (s *scan) enterRepo(r *rules, top string) {
 	r.inRepo, r.git = "", (*ignore.Stack)(nil).Push("", []byte(builtinIgnores), false)
 	var err error
-	if r.repo, err = s.git.Read(top, s.policy.UserHome); err != nil {
+	if r.repo, err = s.tree.git.Read(top, s.Policy.UserHome); err != nil {
 		s.goBlind(r, err)
 		return
 	}
@@ -133,7 +133,7 @@ func (s *scan) rootRules(isRepo bool) rules {
 	var r rules
 	if top := s.enclosingRepo(); !isRepo && top != "" {
 		s.enterRepo(&r, top)
-		below, _ := filepath.Rel(top, s.rootPath)
+		below, _ := filepath.Rel(top, s.tree.root)
 		ignored := false
 		for name := range strings.SplitSeq(filepath.ToSlash(below), "/") {
 			if dir, err := disk.OpenRoot(top); err == nil {
@@ -147,12 +147,12 @@ func (s *scan) rootRules(isRepo bool) rules {
 			return r
 		}
 	}
-	s.enterRepo(&r, s.rootPath)
+	s.enterRepo(&r, s.tree.root)
 	return r
 }
 
 func (s *scan) enclosingRepo() string {
-	for dir := filepath.Dir(s.rootPath); dir != s.policy.UserHome && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(s.tree.root); dir != s.Policy.UserHome && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir
 		}
@@ -163,13 +163,13 @@ func (s *scan) enclosingRepo() string {
 // complete adds what the directory itself holds to the rules that it starts from.
 func (s *scan) complete(r *rules, dir disk.Dir, entries objects.Tree, isRepo bool) {
 	switch {
-	case s.policy.NamedOnly:
+	case s.Policy.NamedOnly:
 	case r.dir == "":
-		if *r = s.rootRules(isRepo); s.policy.Narrowed {
+		if *r = s.rootRules(isRepo); s.Policy.Narrowed {
 			r.narrowed = new(objects.TooMany)
 		}
 	case isRepo:
-		s.enterRepo(r, filepath.Join(s.rootPath, r.dir))
+		s.enterRepo(r, filepath.Join(s.tree.root, r.dir))
 	}
 	if _, found := entries.Index(gitIgnoreFile); found && r.scope == open {
 		r.pushGit(s.readIgnoreFile(r, dir, gitIgnoreFile))

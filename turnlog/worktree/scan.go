@@ -13,14 +13,13 @@ import (
 	"github.com/undo-engine/undo/cas/parallel"
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree/disk"
-	"github.com/undo-engine/undo/turnlog/worktree/gitrepo"
 )
 
 // ScanOptions are the inputs of a scan.
 type ScanOptions struct {
-	Policy
-	Sink  Sink
-	Meter Meter
+	Policy Policy
+	Sink   Sink
+	Meter  Meter
 	// StatAll looks at every file, or at those that StatOnly selects, even if the
 	// watcher has reported none.
 	StatAll  bool
@@ -31,24 +30,23 @@ type ScanOptions struct {
 // refuse a huge tree early; then reads the files that may have changed; then
 // seals the directories from the bottom up.
 type scan struct {
+	ScanOptions
 	ctx       context.Context
 	began     time.Time
-	rootPath  string
-	root      disk.Dir
-	device    uint64
-	local     bool
-	policy    *Policy
+	tree      *Worktree
 	policySum uint64
 	excluded  map[string]map[string]objects.Reason // by directory, then name
-	sink      Sink
-	meter     Meter
-	git       *gitrepo.Reader
-	watcher   *watcher
+	// draft is set if the scan is one.
+	draft *Draft
 
-	// swept is set if some suspects come from a sweep, and sweptAll if it saw every file.
-	swept, sweptAll bool
-	crew            *parallel.Crew
-	size            size
+	root   disk.Dir
+	device uint64
+	local  bool
+	// swept is set if some suspects come from a sweep.
+	swept bool
+
+	crew *parallel.Crew
+	size size
 	// newLink is set when a file turns out to have gained a hard link.
 	newLink atomic.Bool
 
@@ -63,20 +61,28 @@ type scan struct {
 
 // Scan reads the workspace as it is now. A root that does not exist is empty.
 func (w *Worktree) Scan(ctx context.Context, options ScanOptions) (*Snapshot, error) {
-	s := &scan{
-		ctx: ctx, began: time.Now(), rootPath: w.root, policy: &options.Policy, policySum: options.sum(), excluded: byDirectory(options.Excluded),
-		sink: options.Sink, meter: options.Meter, git: &w.git, watcher: w.watcher, trees: make(map[cas.ID]objects.Tree),
-	}
-	snapshot := &Snapshot{root: &directory{previous: w.known}, trees: s.trees}
+	s := w.newScan(ctx, options)
+	return s.run(w.known, &w.suspects, w.watcher.drain(&w.suspects))
+}
 
-	var err error
-	if s.root, err = disk.OpenRoot(w.root); err == nil {
+func (w *Worktree) newScan(ctx context.Context, options ScanOptions) *scan {
+	return &scan{
+		ScanOptions: options, ctx: ctx, began: time.Now(), tree: w, policySum: options.Policy.sum(),
+		excluded: byDirectory(options.Policy.Excluded), trees: make(map[cas.ID]objects.Tree),
+	}
+}
+
+// run starts from a known state. Watching says that every change since is among
+// the suspects.
+func (s *scan) run(known *directory, suspects *suspects, watching bool) (_ *Snapshot, err error) {
+	snapshot := &Snapshot{root: &directory{previous: known}, trees: s.trees}
+	if s.root, err = disk.OpenRoot(s.tree.root); err == nil {
 		defer s.root.Close()
-		err = s.walkAndRead(w, snapshot, options)
+		err = s.walkAndRead(snapshot, suspects, watching)
 	} else if disk.IsGone(err) {
 		snapshot.Missing, err = true, nil
 	} else {
-		err = fmt.Errorf("cannot open the workspace %q: %w", w.root, err)
+		err = fmt.Errorf("cannot open the workspace %q: %w", s.tree.root, err)
 	}
 	if err == nil {
 		snapshot.root, err = s.seal(snapshot.root)
@@ -89,7 +95,7 @@ func (w *Worktree) Scan(ctx context.Context, options ScanOptions) (*Snapshot, er
 	return snapshot, nil
 }
 
-func (s *scan) walkAndRead(w *Worktree, snapshot *Snapshot, options ScanOptions) error {
+func (s *scan) walkAndRead(snapshot *Snapshot, suspects *suspects, watching bool) error {
 	info, err := s.root.Info()
 	if err != nil {
 		return err
@@ -99,47 +105,41 @@ func (s *scan) walkAndRead(w *Worktree, snapshot *Snapshot, options ScanOptions)
 	}
 	snapshot.Mode, s.device, s.local = info.Mode, info.Device, s.root.IsLocal()
 	if !s.local {
-		w.watcher.stop("the workspace is on a network or foreign file system")
+		s.tree.watcher.stop("the workspace is on a network or foreign file system")
 	}
-	if err := s.findSuspects(w, snapshot.Identity, options); err != nil {
-		return err
+	known := snapshot.root.previous
+	// Only a walk of everything sets the watches, and a sweep trusts the stamps of directories.
+	if known == nil || watching && snapshot.Identity != s.tree.identity || !s.local {
+		suspects.add("")
 	}
-
-	err = s.walkFromRoot(snapshot.root, &w.suspects)
+	if s.swept = !suspects.self && (s.StatAll || !watching); s.swept {
+		if !watching {
+			s.StatOnly = nil
+		}
+		err = s.sweep(known, suspects)
+	}
+	if err == nil {
+		err = s.walkFromRoot(snapshot.root, suspects)
+	}
 	// A write through a hard link raises no event under the file's other names,
 	// and only a look at every file finds those.
-	if err == nil && s.newLink.Load() && !w.suspects.self && !s.sweptAll {
-		w.Suspect("")
-		*snapshot.root = directory{previous: w.known}
-		err = s.walkFromRoot(snapshot.root, &w.suspects)
+	if sawAll := suspects.self || s.swept && len(s.StatOnly) == 0; err == nil && s.newLink.Load() && !sawAll {
+		suspects.add("")
+		*snapshot.root = directory{previous: known}
+		err = s.walkFromRoot(snapshot.root, suspects)
 	}
-	if errors.Is(err, errTooLarge) || err == nil && s.policy.Refuse {
+	if errors.Is(err, errTooLarge) || err == nil && s.Policy.Refuse {
 		return &TooLargeError{s.largest()}
 	} else if err != nil {
 		return err
+	} else if s.draft != nil {
+		return s.draft.readAll(s)
 	}
 	return s.readAll()
 }
 
-// findSuspects adds the paths that may have changed since the last accepted scan.
-func (s *scan) findSuspects(w *Worktree, root disk.Identity, options ScanOptions) error {
-	watching := w.watcher.drain(&w.suspects)
-	// Only a walk of everything sets the watches, and a sweep trusts the stamps of directories.
-	if w.known == nil || watching && root != w.identity || !s.local {
-		w.Suspect("")
-	}
-	if w.suspects.self || watching && !options.StatAll {
-		return nil
-	}
-	if !watching {
-		options.StatOnly = nil
-	}
-	s.swept, s.sweptAll = true, len(options.StatOnly) == 0
-	return s.sweep(w.known, options.StatOnly, &w.suspects)
-}
-
 func (s *scan) walkFromRoot(root *directory, suspects *suspects) error {
-	s.meter.Stage("scanning", 0)
+	s.Meter.Stage("scanning", 0)
 	s.unread, s.folders, s.warnings, s.size = nil, nil, nil, size{}
 	dir, err := s.root.Descend("")
 	if err != nil {
@@ -150,7 +150,7 @@ func (s *scan) walkFromRoot(root *directory, suspects *suspects) error {
 		dir.Close()
 		return err
 	}
-	if s.policy.NamedOnly {
+	if s.Policy.NamedOnly {
 		top.rules.scope = shut
 	}
 	defer func(parent context.Context) { s.ctx = parent }(s.ctx)
@@ -162,7 +162,7 @@ func (s *scan) walkFromRoot(root *directory, suspects *suspects) error {
 		return err
 	}
 	if root.failed != nil {
-		return fmt.Errorf("cannot list the workspace %q", s.rootPath)
+		return fmt.Errorf("cannot list the workspace %q", s.tree.root)
 	}
 	return nil
 }
@@ -218,7 +218,7 @@ func (s *scan) seal(d *directory) (_ *directory, err error) {
 	}
 	d.count()
 	s.encoded = objects.AppendTree(s.encoded[:0], d.tree)
-	d.id, err = s.sink.Put(s.encoded, like)
+	d.id, err = s.Sink.Put(s.encoded, like)
 	s.trees[d.id] = d.tree
 	return d, err
 }

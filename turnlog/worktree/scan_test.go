@@ -79,9 +79,11 @@ func TestCachesNeverChangeTheTree(t *testing.T) {
 				for range 1 + random.IntN(3) {
 					done = append(done, meddle(watching, random, outside))
 				}
-				if step%8 == 0 {
+				// Stamps vouch only once they have settled, and a sweep relies on them.
+				if step%8 == 0 || seed%4 == 0 {
 					settle()
 				}
+				watching.statAll = step%5 == 0
 				watching.agrees("with a watcher, after " + strings.Join(done[max(len(done)-6, 0):], "; "))
 
 				resumed := watching.fresh()

@@ -2,15 +2,14 @@ package worktree
 
 import "strings"
 
-// maxSuspects bounds what gathers between scans, as the kernel bounds its queue.
-const maxSuspects = 1 << 16
-
 // suspects is a set of paths, kept as a tree so that a scan can follow it down.
 // A nil *suspects is empty.
 type suspects struct {
 	// self is set if this path, and all beneath it, may have changed.
 	self    bool
 	beneath map[string]*suspects
+	// added counts, at the top, how often a path was suspected.
+	added int
 }
 
 // add suspects a path and all beneath it. A file there is read whatever its stamp.
@@ -18,6 +17,7 @@ func (s *suspects) add(path string) { s.reach(path).self = true }
 
 // reach makes the walk go as far as path, and judge it by its stamp.
 func (s *suspects) reach(path string) *suspects {
+	s.added++
 	for name := range strings.SplitSeq(path, "/") {
 		if name == "" {
 			break

@@ -24,10 +24,10 @@ type sweep struct {
 	found *suspects
 }
 
-func (s *scan) sweep(known *directory, only objects.Filter, found *suspects) error {
-	s.meter.Stage("scanning", known.files)
+func (s *scan) sweep(known *directory, found *suspects) error {
+	s.Meter.Stage("scanning", known.files)
 	return parallel.Spread(s.ctx, func(ctx context.Context, crew *parallel.Crew) error {
-		w := &sweep{ctx: ctx, crew: crew, meter: s.meter, device: s.device, only: only, found: found}
+		w := &sweep{ctx: ctx, crew: crew, meter: s.Meter, device: s.device, only: s.StatOnly, found: found}
 		return w.enter(s.root, ".", "", known)
 	})
 }

@@ -64,7 +64,7 @@ func (w *entryWalker) list() (err error) {
 	d, previous, watched := w.into, w.into.previous, w.into.previous != nil
 	if w.remote = !w.local; w.info.Device != w.device {
 		w.statAll, d.revisit, w.remote = true, true, !w.dir.IsLocal() // a mount point, or beneath one
-	} else if w.watcher.add(w.dir, w.rules.dir, w.info.Inode) {
+	} else if w.tree.watcher.add(w.dir, w.rules.dir, w.info.Inode) {
 		// The watch must be older than the stamp, or an entry could slip between them.
 		if w.info, err = w.dir.Info(); err != nil {
 			return err
@@ -166,7 +166,7 @@ func (w *entryWalker) examine(i int, suspect *suspects) error {
 	if reason, excluded := w.excluded[name]; excluded {
 		covered, why = false, reason
 	} else if !unchanged || !w.sameRules {
-		covered, why, inside = w.rules.judge(w.policy, name, info)
+		covered, why, inside = w.rules.judge(&w.Policy, name, info)
 	}
 
 	var node objects.Node
@@ -187,7 +187,7 @@ func (w *entryWalker) examine(i int, suspect *suspects) error {
 		}
 	case info.Type == disk.Other:
 		node = objects.Mark(objects.Special, false)
-	case info.Size > w.policy.MaxFileSize:
+	case info.Size > w.Policy.MaxFileSize:
 		node, seen.revisit = objects.Mark(objects.TooBig, false), info.Linked
 	case unchanged:
 		node, seen = was, sighting{stamp: wasSeen.stamp, revisit: info.Linked}

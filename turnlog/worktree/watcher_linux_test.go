@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -38,6 +39,25 @@ func TestWatchedScanVisitsOnlyWhatChanged(t *testing.T) {
 		t.Error("the change was missed")
 	}
 	r.agrees("after a scan that was not accepted")
+}
+
+func TestStatAllFindsWhatRaisedNoEvent(t *testing.T) {
+	for only, finds := range map[string]bool{"": true, "dir": true, "dir/file": true, "other": false} {
+		r, link := newRig(t).watched(), filepath.Join(t.TempDir(), "link")
+		r.write("dir/file", "old")
+		settle()
+		before := r.scan().ID()
+		check(t, os.Link(r.path("dir/file"), link))
+		check(t, os.WriteFile(link, []byte("new"), 0o644))
+		check(t, os.Remove(link))
+
+		options := r.options()
+		options.StatAll, options.StatOnly = true, strings.Fields(only)
+		after, err := r.Scan(t.Context(), options)
+		if check(t, err); (after.ID() != before) != finds {
+			t.Errorf("a stat of %q found the change: %v", only, !finds)
+		}
+	}
 }
 
 func TestQueueOverflow(t *testing.T) {

@@ -3,11 +3,11 @@
 // wanted changes into writes.
 //
 // A scan visits only suspected paths (walk.go), which it learns from the kernel
-// (watcher_linux.go) or by a stat of every file (sweep.go).
+// (watcher_linux.go) or by a stat of every file (sweep.go). It can be made ahead
+// of time (draft.go).
 package worktree
 
 import (
-	"context"
 	"io"
 
 	"github.com/undo-engine/undo/cas"
@@ -79,20 +79,6 @@ func (w *Worktree) Forget() { w.known, w.unsaved = nil, false }
 
 // Watch makes scans cost what changed, where the system allows it.
 func (w *Worktree) Watch() { w.watcher = newWatcher(w.root) }
-
-// AwaitChange returns once the watcher has seen a write that no scan has, and no
-// other just after it, or when the context ends. It may be called during a scan.
-func (w *Worktree) AwaitChange(ctx context.Context) { w.watcher.await(ctx) }
-
-// SuspectsAtMost reports whether the watcher has left the next scan no more than
-// so many paths to look at.
-func (w *Worktree) SuspectsAtMost(paths int) bool {
-	watching, count := w.watcher.drain(&w.suspects), w.suspects.count()
-	if count > maxSuspects {
-		w.suspects = suspects{self: true}
-	}
-	return watching && w.known != nil && !w.suspects.self && count <= paths
-}
 
 // Watching returns the number of watched directories, or why scans stat every file.
 func (w *Worktree) Watching() (directories int, polling string) { return w.watcher.state() }
