@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -12,7 +13,14 @@ import (
 // historyJob times the everyday commands at each length of history. It starts
 // from a new store, since the jobs before it have made turns of their own.
 func historyJob(s *session) error {
-	if err := s.each(func(c *contender) error { return errors.Join(c.reset(), c.firstSnapshot()) }); err != nil {
+	err := s.each(func(c *contender) error {
+		err := errors.Join(c.reset(), c.firstSnapshot())
+		if err == nil && s.trim {
+			err = os.Remove(c.undo().configFile())
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	at := func(turns int) string { return fmt.Sprintf(" after %d turns", turns) }
@@ -58,6 +66,9 @@ func (s *session) timeCommands(suffix string, turns int) error {
 	}
 	if err := s.timeRestores(suffix, func(c *contender) ([]string, error) { return c.edit(smallEdit) }); err != nil {
 		return err
+	}
+	if s.trim {
+		turns = min(turns, defaultKept)
 	}
 	return s.repeat(func(c *contender) error {
 		if err := c.turns(s.ctx, 1); err != nil { // so that there is one to drop

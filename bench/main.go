@@ -39,7 +39,7 @@ type options struct {
 	budget, idle       time.Duration
 	bulk, turns        []int
 	growthTurns, bigMB int
-	noSync             bool
+	noSync, trim       bool
 }
 
 func main() {
@@ -127,6 +127,7 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 	flags.DurationVar(&o.idle, "idle", 20*time.Second, "how long the idle job waits, and then watches")
 	flags.IntVar(&o.growthTurns, "growth-turns", 300, "turns in the growth job")
 	flags.IntVar(&o.bigMB, "big-mb", 200, "file size in the bigfile job")
+	flags.BoolVar(&o.trim, "trim", false, "let undo trim its history in the history job, as it does by default")
 	flags.BoolVar(&o.noSync, "no-sync", false, "do not flush the disks before each run: quicker on a busy machine, but unfair")
 	flags.Usage = func() {
 		fmt.Fprint(stderr, "Usage: go run ./bench [flags]\n\nJobs:\n")

@@ -8,8 +8,12 @@ import (
 	"path/filepath"
 )
 
-// keepAll is more turns than any job makes.
-const keepAll = "1000000"
+const (
+	// keepAll is more turns than any job makes.
+	keepAll = "1000000"
+	// defaultKept is the default of max_turns.
+	defaultKept = 300
+)
 
 type undoTool struct {
 	*shell
@@ -27,13 +31,15 @@ func openUndo(sh *shell, resident bool) tool {
 
 func (u *undoTool) storeDir() string { return filepath.Join(u.home, "undo") }
 
+func (u *undoTool) configFile() string { return filepath.Join(u.storeDir(), "config.toml") }
+
 // create only keeps the store from trimming itself, which the peers do not do.
 // The first snapshot makes the store.
 func (u *undoTool) create() error {
 	if err := os.Mkdir(u.storeDir(), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(u.storeDir(), "config.toml"), []byte("max_turns = "+keepAll+"\n"), 0o600)
+	return os.WriteFile(u.configFile(), []byte("max_turns = "+keepAll+"\n"), 0o600)
 }
 
 func (u *undoTool) start() error {

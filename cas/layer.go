@@ -187,9 +187,9 @@ func (l *layer) view(key []byte, use func(value []byte) error) (found bool, err 
 	return true, item.Value(use)
 }
 
-// each calls visit for the keys with the prefix, in order. Key and value are
-// valid only during the call.
-func (l *layer) each(prefix []byte, visit func(key, value []byte) error) (err error) {
+// each calls visit for the keys with the prefix, in order, and says which commit
+// wrote each. The pair is valid only during the call.
+func (l *layer) each(prefix []byte, visit func(p pair, version uint64) error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a table may be cut short under its map
 	defer catchDamage(l.String(), &err)
 	txn := l.db.NewTransactionAt(l.version.Load(), false)
@@ -198,7 +198,7 @@ func (l *layer) each(prefix []byte, visit func(key, value []byte) error) (err er
 	defer it.Close()
 	for it.Rewind(); it.Valid() && err == nil; it.Next() {
 		item := it.Item()
-		err = item.Value(func(value []byte) error { return visit(item.Key(), value) })
+		err = item.Value(func(value []byte) error { return visit(pair{item.Key(), value}, item.Version()) })
 	}
 	return err
 }

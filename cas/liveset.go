@@ -40,12 +40,15 @@ func takeInventory(layers []*layer) (*inventory, error) {
 	}
 	inv := &inventory{items: make([]item, 0, count), byID: make(map[ID]int32, count), cost: make(map[*layer]int64)}
 	for _, l := range layers {
-		err := l.each([]byte{blobPrefix}, func(key, value []byte) error {
-			e, err := decodeEntry(value)
-			if err != nil || len(key) != 1+len(ID{}) {
+		err := l.each([]byte{blobPrefix}, func(p pair, commit uint64) error {
+			e, err := decodeEntry(p.value)
+			if err != nil || len(p.key) != 1+len(ID{}) {
 				return damaged("%s has a malformed entry", l)
 			}
-			it := item{id: ID(key[1:]), layer: l, pack: int32(e.pack), offset: int32(e.offset), cost: int32(e.cost + entryCost), form: e.form}
+			it := item{id: ID(p.key[1:]), layer: l, pack: int32(e.pack), offset: int32(e.offset), cost: int32(e.cost + entryCost), form: e.form}
+			if e.pack == 0 {
+				it.offset = int32(commit) // what was written together is read together
+			}
 			if e.form != whole {
 				it.ref = new(e.ref)
 			}

@@ -65,9 +65,9 @@ func (s *Store) Records(prefix string) (records []Record, err error) {
 	if s.active == nil {
 		return nil, s.whenAbsent
 	}
-	err = s.active.each(recordKey(prefix), func(key, summed []byte) error {
-		value, err := checkRecord(key, summed)
-		records = append(records, Record{string(key[1:]), value})
+	err = s.active.each(recordKey(prefix), func(p pair, _ uint64) error {
+		value, err := checkRecord(p.key, p.value)
+		records = append(records, Record{string(p.key[1:]), value})
 		return err
 	})
 	return records, err

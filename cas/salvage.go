@@ -77,7 +77,7 @@ func Salvage(dir string, options Options) (_ *Salvaged, err error) {
 func (s *Salvaged) scratch() string { return filepath.Join(s.dir, scratchDir) }
 
 func (l *layer) hasRecords() (found bool) {
-	_ = l.each([]byte{recordPrefix}, func(_, _ []byte) error { found = true; return io.EOF })
+	_ = l.each([]byte{recordPrefix}, func(pair, uint64) error { found = true; return io.EOF })
 	return found
 }
 

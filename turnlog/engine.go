@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/undo-engine/undo/cas"
+	"github.com/undo-engine/undo/cas/space"
 	"github.com/undo-engine/undo/turnlog/workspace"
 	"github.com/undo-engine/undo/turnlog/worktree"
 )
@@ -193,3 +195,16 @@ func (e *Engine) release() { <-e.work }
 // Watching returns the number of watched directories, or why every scan stats
 // every file.
 func (e *Engine) Watching() (directories int, polling string) { return e.files.Watching() }
+
+func (e *Engine) statCacheFile() string { return filepath.Join(e.ws.StoreDir(), "statcache") }
+
+func (e *Engine) saveStatCache(epoch string) error {
+	if !e.files.Unsaved() {
+		return nil
+	}
+	// The last room is for Badger, which may be closing meanwhile and would die without it.
+	if free, err := space.Free(e.ws.StoreDir()); err != nil || free.Bytes < cas.Spare.Bytes || free.Inodes < cas.Spare.Inodes {
+		return err
+	}
+	return e.files.SaveStatCache(e.statCacheFile(), epoch)
+}

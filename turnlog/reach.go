@@ -13,6 +13,9 @@ type reach struct {
 	// blob is called with each blob, and the path at which it was first found.
 	blob  func(id cas.ID, path string) error
 	trees map[cas.ID]bool
+	// visited holds the last version of each directory that differs between
+	// turns. The next version has most of its entries, which need no second visit.
+	visited map[string]objects.Tree
 }
 
 func (tx *txn) newReach(blob func(cas.ID, string) error) *reach {
@@ -33,13 +36,22 @@ func (r *reach) node(dir, name string, node objects.Node) error {
 	r.trees[node.ID] = true
 	r.meter.Add(1)
 	tree, err := decodeBlob(r.store, node.ID, objects.DecodeTree)
-	for _, entry := range tree {
-		if err == nil {
-			err = r.node(path, entry.Name, entry.Node)
-		}
-	}
 	if err != nil {
 		return err
+	}
+	done := r.visited[path]
+	for _, entry := range tree {
+		for len(done) > 0 && done[0].Name < entry.Name {
+			done = done[1:]
+		}
+		if len(done) > 0 && done[0] == entry {
+			done = done[1:]
+		} else if err := r.node(path, entry.Name, entry.Node); err != nil {
+			return err
+		}
+	}
+	if r.visited != nil {
+		r.visited[path] = tree
 	}
 	return r.ctx.Err()
 }
@@ -63,6 +75,9 @@ func (r *reach) turn(turn objects.Turn) error {
 	}
 	if err != nil {
 		return fmt.Errorf("turn %d: %w", turn.Number, err)
+	}
+	if r.visited == nil { // the first turn has every directory, most of which never come up again
+		r.visited = make(map[string]objects.Tree)
 	}
 	return nil
 }

@@ -3,14 +3,9 @@ package turnlog
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/undo-engine/undo/cas"
-	"github.com/undo-engine/undo/cas/space"
 	"github.com/undo-engine/undo/objects"
 	"github.com/undo-engine/undo/turnlog/worktree"
 )
@@ -104,19 +99,6 @@ func (e *Engine) begin(ctx context.Context, meter *meter, may intent) (*txn, err
 		tx.sink = tx.writer
 	}
 	return tx, nil
-}
-
-func (e *Engine) statCacheFile() string { return filepath.Join(e.ws.StoreDir(), "statcache") }
-
-func (e *Engine) saveStatCache(epoch string) error {
-	if !e.files.Unsaved() {
-		return nil
-	}
-	// The last room is for Badger, which may be closing meanwhile and would die without it.
-	if free, err := space.Free(e.ws.StoreDir()); err != nil || free.Bytes < cas.Spare.Bytes || free.Inodes < cas.Spare.Inodes {
-		return err
-	}
-	return e.files.SaveStatCache(e.statCacheFile(), epoch)
 }
 
 // commit makes all that was done durable. The txn can go on afterwards.
@@ -227,26 +209,4 @@ func (tx *txn) replace(list *objects.ChangeList, changes []objects.Change) error
 	id, err := tx.sink.Put(objects.EncodeChanges(changes), list.ID)
 	tx.freshLists[id], *list = changes, objects.Summarize(id, changes)
 	return err
-}
-
-const maxDebugLog = 8 << 20
-
-// trace returns a function that logs the operation, if the settings ask for it.
-// The log is only an aid, so its own failures pass.
-func (h *history) trace(name string) func(error) {
-	start := time.Now()
-	return func(err error) {
-		if !h.settings.Debug {
-			return
-		}
-		path, flags := h.engine.ws.RunFile("log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND
-		if info, err := os.Stat(path); err == nil && info.Size() > maxDebugLog {
-			flags |= os.O_TRUNC
-		}
-		if log, openErr := os.OpenFile(path, flags, 0o600); openErr == nil {
-			_, _ = fmt.Fprintf(log, "%s pid=%d root=%q op=%s took=%s error=%q\n",
-				start.Format(time.RFC3339Nano), os.Getpid(), h.notices.Root, name, time.Since(start), fmt.Sprint(err))
-			_ = log.Close()
-		}
-	}
 }

@@ -288,30 +288,3 @@ func (p *Plan) needDir(ctx context.Context, path string) (err error) {
 	}
 	return err
 }
-
-func anyStep(*Step) bool { return true }
-
-// byParent returns the sound steps that match, in small groups of siblings.
-func byParent(steps []*Step, match func(*Step) bool) [][]*Step {
-	var groups [][]*Step
-	filling := make(map[string]int)
-	for _, step := range steps {
-		if step.Err != nil || !match(step) {
-			continue
-		}
-		parent, _ := parentOf(step.Path)
-		i, found := filling[parent]
-		if !found || len(groups[i]) == batchFiles {
-			i, filling[parent] = len(groups), len(groups)
-			groups = append(groups, nil)
-		}
-		groups[i] = append(groups[i], step)
-	}
-	return groups
-}
-
-func failAll(steps []*Step, err error) {
-	for _, step := range steps {
-		step.Err = err
-	}
-}
