@@ -19,8 +19,14 @@ import (
 // their whole disk, which is quicker but waits for other programs' writes too.
 const fewFiles = 64
 
-// maxOpenDirs is how many directories are written in at a time.
-const maxOpenDirs = 256
+const (
+	// A wave writes in so many directories, which it holds open. Several waves
+	// overlap, so that one is being written while others wait for the disk.
+	waveDirs = 96
+	waves    = 3
+	// freeing is how many workers get rid of old files. Each may wait for the disk.
+	freeing = 16
+)
 
 // ownerAll lets the owner list, enter and change a directory.
 const ownerAll = 0o700
@@ -57,12 +63,11 @@ func (p *Plan) Apply(options ApplyOptions) {
 	if err := a.makeRoot(); err != nil {
 		failAll(slices.Concat(byParent(steps, anyStep)...), err)
 	}
-	cores := runtime.GOMAXPROCS(0)
 
 	// Deleting comes first, since on a disk that folds case the name to delete
 	// may be the name to create.
 	a.Step("restore.delete")
-	a.each(cores, byParent(steps, func(s *Step) bool { return s.clears(objects.File) }), a.removeFile)
+	a.each(freeing, byParent(steps, func(s *Step) bool { return s.clears(objects.File) }), a.removeFile)
 	for _, step := range slices.Backward(steps) {
 		if step.Err == nil && step.clears(objects.Dir) {
 			a.each(1, [][]*Step{{step}}, a.removeDir)
@@ -124,9 +129,9 @@ func (a *applier) writeFiles(groups [][]*Step) {
 	if len(writing) <= fewFiles {
 		groups = slices.Collect(slices.Chunk(writing, 1))
 	}
-	for wave := range slices.Chunk(groups, maxOpenDirs) {
+	parallel.Each(slices.Collect(slices.Chunk(groups, waveDirs)), parallel.Split{Workers: waves}, func(wave [][]*Step) {
 		a.writeWave(wave, len(writing) <= fewFiles || !disk.CanSyncAll)
-	}
+	})
 }
 
 // writeWave keeps its directories open throughout, so that it can take its
@@ -155,7 +160,7 @@ func (a *applier) writeWave(groups [][]*Step, syncEach bool) {
 	}
 
 	a.Step("restore.rename")
-	parallel.Each(staged, parallel.Split{Workers: workers}, func(group *siblings) {
+	parallel.Each(staged, parallel.Split{Workers: max(workers, freeing)}, func(group *siblings) {
 		defer group.Close()
 		group.take(func(at place, step *Step) error {
 			if syncErr != nil {
