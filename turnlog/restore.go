@@ -110,7 +110,9 @@ func (tx *txn) planRestore(w way, lastAttempt bool) (*restoration, error) {
 		}
 		tx.state.Root.Since = 0
 	}
-	r.keepDatabasesWhole(w.force)
+	if err := r.keepDatabasesWhole(w.force); err != nil {
+		return nil, err
+	}
 	if err := r.plan.Check(tx.ctx, tx.sink); err != nil {
 		return nil, err
 	}

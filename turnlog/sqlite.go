@@ -20,7 +20,8 @@ const (
 var sqliteLogs = []string{"-wal", "-journal"}
 
 // keepDatabasesWhole lets a database's files go back together or not at all.
-func (r *restoration) keepDatabasesWhole(force bool) {
+// Force takes along those that the plan has left out, if they can go.
+func (r *restoration) keepDatabasesWhole(force bool) error {
 	steps := make(map[string]*worktree.Step)
 	var databases []string
 	for _, step := range r.plan.Steps() {
@@ -39,38 +40,54 @@ func (r *restoration) keepDatabasesWhole(force bool) {
 		if r.engine.files.Peek(path, len(sqliteMagic)) != sqliteMagic {
 			continue
 		}
-		stray := r.strayFile(path, steps)
-		switch {
-		case stray != "" && !force:
-			for _, suffix := range append([]string{"", sqliteIndex}, sqliteLogs...) {
-				if step := steps[path+suffix]; step != nil {
-					step.Err = &refusal{action: Conflict, needs: "force",
-						reason: fmt.Sprintf("%q, a part of the same database, cannot go back with it; close the program that has it open", stray)}
-				}
-			}
-		case stray != "":
-			r.warn("%q is from another moment than the rest of the database %q, and may damage it. Check the database; `undo redo` takes this back.", stray, path)
-		case r.live.Lookup(path+sqliteIndex).Kind != objects.Absent:
-			r.warn("%q seems to be open in a program, which would go on with the replaced files and lose what it writes. Restart that program.", path)
+		if err := r.keepWhole(path, steps, force); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
-// strayFile returns a file of the database that has no step, and is not known to
-// be as it was in the state that is restored.
-func (r *restoration) strayFile(database string, steps map[string]*worktree.Step) string {
+func (r *restoration) keepWhole(database string, steps map[string]*worktree.Step, force bool) error {
+	strays := r.strays(database, steps)
+	stuck := slices.ContainsFunc(strays, func(s *worktree.Step) bool {
+		return s.Live.Kind == objects.Uncovered || s.Want.Kind == objects.Uncovered
+	})
+	if len(strays) > 0 && (stuck || !force) {
+		why := &refusal{action: Conflict, reason: fmt.Sprintf("%q, a part of the same database, would not go back with it; close the program that has it open", strays[0].Path)}
+		if !stuck {
+			why.needs = "force"
+		}
+		for _, suffix := range append([]string{"", sqliteIndex}, sqliteLogs...) {
+			if step := steps[database+suffix]; step != nil {
+				step.Err = why
+			}
+		}
+		return nil
+	}
+	for _, step := range strays {
+		if err := r.plan.Add(r.ctx, step); err != nil {
+			return err
+		}
+	}
+	if r.live.Lookup(database+sqliteIndex).Kind != objects.Absent {
+		r.warn("%q seems to be open in a program, which would go on with the replaced files and lose what it writes. Restart that program.", database)
+	}
+	return nil
+}
+
+// strays returns the steps that a database lacks: for its files that have none,
+// and are not known to be as they were in the state that is restored.
+func (r *restoration) strays(database string, steps map[string]*worktree.Step) (strays []*worktree.Step) {
 	for _, suffix := range append([]string{""}, sqliteLogs...) {
 		path := database + suffix
 		live, then := r.live.Lookup(path), r.nodeAt(r.since.Tree, path)
-		switch {
-		case steps[path] != nil:
-		case live.Kind == objects.Uncovered:
-			if r.engine.files.Peek(path, 1) != "" {
-				return path
-			}
-		case live.ID != then.ID && live.Size+then.Size > 0:
-			return path
+		differs := live.ID != then.ID && live.Size+then.Size > 0
+		if live.Kind == objects.Uncovered {
+			differs = r.engine.files.Peek(path, 1) != ""
+		}
+		if differs && steps[path] == nil {
+			strays = append(strays, &worktree.Step{Path: path, Live: live, Want: then})
 		}
 	}
-	return ""
+	return strays
 }
