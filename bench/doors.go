@@ -44,7 +44,7 @@ func doorsJob(s *session) error {
 		return err
 	}
 	err = s.each(func(c *contender) error {
-		if err := c.readAll(); err != nil {
+		if err := c.setCache(s.cold); err != nil {
 			return err
 		}
 		if _, err := s.time(c, c.firstSnapshot, "CLI: "+firstMeasure); err != nil {

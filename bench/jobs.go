@@ -51,7 +51,7 @@ var jobs = []job{
 
 func firstJob(s *session) error {
 	return s.repeat(func(c *contender) error {
-		if err := errors.Join(c.reset(), c.readAll()); err != nil {
+		if err := errors.Join(c.reset(), c.setCache(s.cold)); err != nil {
 			return err
 		}
 		used, err := s.time(c, c.firstSnapshot, firstMeasure)

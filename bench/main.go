@@ -39,7 +39,7 @@ type options struct {
 	budget, idle       time.Duration
 	bulk, turns        []int
 	growthTurns, bigMB int
-	noSync, trim       bool
+	noSync, trim, cold bool
 }
 
 func main() {
@@ -81,6 +81,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 	}
 	defer func() { err = errors.Join(err, launcher.Close()) }()
 	b := &bench{options: opts, launcher: launcher, progress: stderr, report: newReport(opts)}
+	if opts.cold {
+		b.report.note("With -cold each first snapshot read its files from the disk.")
+	}
 	if opts.noSync {
 		b.report.note("With -no-sync the disks were not synced, so a tool may have paid for another's writes.")
 	}
@@ -127,6 +130,7 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 	flags.DurationVar(&o.idle, "idle", 20*time.Second, "how long the idle job waits, and then watches")
 	flags.IntVar(&o.growthTurns, "growth-turns", 300, "turns in the growth job")
 	flags.IntVar(&o.bigMB, "big-mb", 200, "file size in the bigfile job")
+	flags.BoolVar(&o.cold, "cold", false, "take first snapshots with no file in the page cache, for trees that it cannot hold")
 	flags.BoolVar(&o.trim, "trim", false, "let undo trim its history in the history job, as it does by default")
 	flags.BoolVar(&o.noSync, "no-sync", false, "do not flush the disks before each run: quicker on a busy machine, but unfair")
 	flags.Usage = func() {

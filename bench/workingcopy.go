@@ -126,13 +126,19 @@ func (w *workingCopy) verify(want state) error {
 	return nil
 }
 
-// readAll brings the files back into the page cache, from which some systems
-// drop whatever has lain unused for a minute.
-func (w *workingCopy) readAll() error {
+// setCache drops the files from the page cache if cold. Otherwise it brings them
+// back, since some systems drop whatever has lain unused for a minute.
+func (w *workingCopy) setCache(cold bool) error {
+	if cold {
+		meter.SyncDisks()
+	}
 	return filepath.WalkDir(w.root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			_, err = os.ReadFile(path)
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		} else if cold {
+			return meter.Evict(path)
 		}
+		_, err = os.ReadFile(path)
 		return err
 	})
 }

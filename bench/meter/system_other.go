@@ -3,6 +3,7 @@
 package meter
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"time"
@@ -13,6 +14,9 @@ import (
 
 // SyncDisks does nothing here.
 func SyncDisks() {}
+
+// Evict is not possible here.
+func Evict(string) error { return errors.ErrUnsupported }
 
 // TouchedSince takes every file for touched.
 func TouchedSince(fs.FileInfo, time.Time) bool { return true }
