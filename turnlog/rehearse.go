@@ -20,7 +20,7 @@ type rehearsal struct {
 }
 
 // AwaitChange returns once the watcher has seen a write that no scan has, and no
-// other just after it. Without a watcher it returns when the context ends.
+// other just after it. Otherwise it returns within a second of the context's end.
 func (e *Engine) AwaitChange(ctx context.Context) { e.files.AwaitChange(ctx) }
 
 // Rehearse works out the next snapshot while its caller is still on the way. It

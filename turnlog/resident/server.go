@@ -97,7 +97,7 @@ func (s *server) run(ctx context.Context, listener *net.UnixListener) (err error
 			})
 		}
 	})
-	s.calls.Go(func() { s.rehearse(ctx) })
+	go s.rehearse(ctx) // it may be slow to end, and closing the engine shuts it out
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for ctx.Err() == nil {

@@ -28,7 +28,7 @@ type Draft struct {
 }
 
 // AwaitChange returns once the watcher has seen a write that no scan has, and no
-// other just after it, or when the context ends. It may be called during a scan.
+// other just after it, or soon after the context ends. It may be called during a scan.
 func (w *Worktree) AwaitChange(ctx context.Context) { w.watcher.await(ctx) }
 
 // CanDraft takes in what the watcher has seen, and reports whether that is little.

@@ -89,6 +89,10 @@ func (s *scan) readBatch(ctx context.Context, b batch) error {
 		if file.Kind == objects.Uncovered && file.Reason == objects.Unsettled {
 			s.warn("%q kept changing while it was read, so it is not covered this time.", objects.Join(b.path, entry.Name))
 		}
+		// The walk went by what an ignore file said earlier, and its stamp must vouch for that too.
+		if (entry.Name == gitIgnoreFile || entry.Name == undoIgnoreFile) && vouching(file.info, s.began, b.remote) == 0 {
+			file.vouching = 0
+		}
 		entry.Node = file.Node
 		b.dir.seen[i] = sighting{stamp: file.vouching, revisit: file.info.Linked || file.Kind == objects.Uncovered}
 	}

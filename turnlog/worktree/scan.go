@@ -128,11 +128,12 @@ func (s *scan) walkAndRead(snapshot *Snapshot, suspects *suspects, watching bool
 		*snapshot.root = directory{previous: known}
 		err = s.walkFromRoot(snapshot.root, suspects)
 	}
-	if errors.Is(err, errTooLarge) || err == nil && s.Policy.Refuse {
+	switch {
+	case errors.Is(err, errTooLarge), err == nil && s.Policy.Refuse:
 		return &TooLargeError{s.largest()}
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if s.draft != nil {
+	case s.draft != nil:
 		return s.draft.readAll(s)
 	}
 	return s.readAll()

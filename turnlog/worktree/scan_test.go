@@ -126,6 +126,21 @@ func TestStatCacheSparesUnchangedFiles(t *testing.T) {
 	}
 }
 
+func TestAnIgnoreFileThatChangesMidScanIsReadAgain(t *testing.T) {
+	r := newRig(t)
+	r.write("dir/!read first", strings.Repeat("x", 1<<20))
+	r.write("dir/.gitignore", "")
+	r.write("dir/secret", "")
+	settle()
+	r.sink.reading = func() {
+		r.write("dir/.gitignore", "secret")
+		settle()
+	}
+	r.scan()
+	r.sink.reading = nil
+	r.agrees("after the walk had gone by the old rules")
+}
+
 func TestFreshStampsAreNotTrusted(t *testing.T) {
 	r := newRig(t)
 	r.write("a", "1")

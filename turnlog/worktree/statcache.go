@@ -127,7 +127,10 @@ func (d *directory) encodeEntries() []byte {
 // entries yields each entry of a sealed directory, without loading it.
 func (d *directory) entries(yield func(objects.Entry, sighting) bool) {
 	if d.saved == "" {
-		for i := 0; i < len(d.tree) && yield(d.tree[i], d.seen[i]); i++ {
+		for i, entry := range d.tree {
+			if !yield(entry, d.seen[i]) {
+				break
+			}
 		}
 		return
 	}

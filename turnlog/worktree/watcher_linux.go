@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"os"
 	"sync"
 	"time"
 
@@ -149,31 +148,19 @@ const (
 
 // await returns when events are queued and no more are coming. It reads none.
 func (w *watcher) await(ctx context.Context) {
-	queued := w.queuedWithin(ctx)
+	if w == nil {
+		<-ctx.Done()
+		return
+	}
+	queued, fd := w.queued()
+	for ; queued == 0 && ctx.Err() == nil; queued, fd = w.queued() {
+		// A poll keeps even a stopped watcher's watches, so it must not last.
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(time.Second.Milliseconds()))
+	}
 	for began, before := time.Now(), 0; queued > before && time.Since(began) < longestBurst; queued, _ = w.queued() {
 		before = queued
 		_ = unix.Nanosleep(new(unix.NsecToTimespec(lull.Nanoseconds())), nil) // Go's timers round up to a millisecond
 	}
-}
-
-// queuedWithin waits for events, or for the end of the context.
-func (w *watcher) queuedWithin(ctx context.Context) int {
-	ended, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
-	if err == nil {
-		wake := os.NewFile(uintptr(ended), "wake")
-		defer wake.Close()
-		defer context.AfterFunc(ctx, func() { _, _ = wake.Write(binary.NativeEndian.AppendUint64(nil, 1)) })()
-	}
-	for err == nil && ctx.Err() == nil {
-		queued, fd := w.queued()
-		if queued > 0 {
-			return queued
-		}
-		// A watcher that has stopped has no descriptor, which poll passes over.
-		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(ended), Events: unix.POLLIN}}, -1)
-	}
-	<-ctx.Done()
-	return 0
 }
 
 // queued returns the size of the queue, and the descriptor to wait on.
