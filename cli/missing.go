@@ -18,21 +18,33 @@ import (
 // "checkout turn" no longer helps. These functions name the way back. That is
 // only advice, so they give none on an error.
 
-// missingNow lays out the deletions that are not recorded yet.
-func (in *invocation) missingNow() render.Page {
+// missingNow lays out the deletions since the latest turn that counts. A
+// question to an agent, though it changes nothing, may have recorded some.
+func (in *invocation) missingNow() (page render.Page) {
 	status, err := call(in, turnlog.Service.Status, turnlog.StatusRequest{})
-	if err != nil || len(status.Open) > 0 { // an open turn may yet own them
-		return nil
+	if err == nil && len(status.Open) == 0 { // an open turn may yet own them
+		page = in.view().Missing(status.Root, "turn", stillMissing(status.Root, status.Changes))
 	}
-	return in.view().Missing(status.Root, "turn", stillMissing(status.Root, status.Changes))
+	log, _ := call(in, turnlog.Service.Log, turnlog.LogRequest{Limit: 1})
+	for _, edits := range log.LaterEdits {
+		page = append(page, in.missingAmong(edits)...)
+	}
+	return page
 }
 
 // missingAfter lays out the deletions that a restore was the first to see.
 func (in *invocation) missingAfter(restore render.Restore) render.Page {
-	if restore.Turn == nil || restore.Turn.Edits.Deleted == 0 || restore.Whole() {
+	if restore.Turn == nil || restore.Whole() {
 		return nil
 	}
-	shown, err := call(in, turnlog.Service.Show, turnlog.ShowRequest{Ref: numberOf(*restore.Turn)})
+	return in.missingAmong(turnlog.OwnEdits{Before: restore.Turn.Number, Counts: restore.Turn.Edits})
+}
+
+func (in *invocation) missingAmong(edits turnlog.OwnEdits) render.Page {
+	if edits.Counts.Deleted == 0 {
+		return nil
+	}
+	shown, err := call(in, turnlog.Service.Show, turnlog.ShowRequest{Ref: strconv.Itoa(edits.Before)})
 	if err != nil {
 		return nil
 	}

@@ -29,6 +29,7 @@ undo log -- src/main.go`,
 			boolFlag("all", "add checkouts, undone turns and turns that changed nothing", "a"),
 			valueFlag("session", "list only the turns of session `S`"),
 			boolFlag("files", "name the first files of each turn"),
+			boolFlag("changes", "name the first changes of each turn, with their IDs"),
 		},
 		tail: tailPaths, paged: true,
 		run: func(in *invocation) error {
@@ -38,7 +39,7 @@ undo log -- src/main.go`,
 			}
 			result, err := call(in, turnlog.Service.Log, turnlog.LogRequest{
 				Limit: limit, All: in.flags.Bool("all"), Session: in.flags.String("session"),
-				Paths: in.paths(in.rest), Files: in.flags.Bool("files"),
+				Paths: in.paths(in.rest), Files: in.flags.Bool("files"), Changes: in.flags.Bool("changes"),
 			})
 			if err != nil {
 				return err

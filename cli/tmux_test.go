@@ -74,6 +74,7 @@ func pickerHistory(t *testing.T, mode string) *sandbox {
 		echo login > a; echo login > b
 		undo end --session s1
 		echo mine > notes
+		undo run -m 'a question' -- true
 		undo run -m "$(printf '修复登录错误修复登录错误修复登录错误修复登录错误\033[2J')" -- sh -c 'seq -f 第%g行 100 > c'`)
 	return box
 }
@@ -90,7 +91,7 @@ func TestRewindTakesBackTickedFiles(t *testing.T) {
 		t.Parallel()
 		box := pickerHistory(t, mode)
 		w := openWindow(t, box, "undo rewind")
-		w.press(`>3 修复.*your own edits \+1.*2 fix the login bug.*claude s1`)
+		w.press(`>4 修复.*your own edits \+1.*2 fix the login bug.*claude s1`)
 		box.sh(t, "undo status") // the picker leaves the store free
 		w.press(`1 of 3 match.*>2 fix the login bug.*-old.*\+login`, "/", "LOGIN")
 		w.press(`> Take back this turn`, "Enter")

@@ -37,8 +37,15 @@ type Turn struct {
 	Unsure int `json:"unsure,omitempty"`
 	// Edits sums the person's own edits since the turn before.
 	Edits Counts `json:"edits,omitzero"`
-	// Files holds the first changed paths, if the request asked for them.
+	// EarlierEdits are, in a log, those that came before the turns that it passes
+	// over between this one and the next older.
+	EarlierEdits []OwnEdits `json:"earlier_edits,omitempty"`
+	// Files holds the first changed paths, if a log was asked for them.
 	Files []FileChange `json:"files,omitempty"`
+	// Changes holds the first changes, if a log was asked for them, and
+	// MoreChanges counts the rest.
+	Changes     []Change `json:"changes,omitempty"`
+	MoreChanges int      `json:"more_changes,omitempty"`
 
 	// Counted is false for a turn that "turn", "~" and a plain log pass over.
 	Counted bool `json:"counted"`
@@ -62,6 +69,13 @@ type Counts struct {
 
 // Total is the number of changed paths.
 func (c Counts) Total() int { return c.Added + c.Modified + c.Deleted }
+
+// OwnEdits sums the person's edits before a turn that a log passes over.
+type OwnEdits struct {
+	// Before is the turn, whose [ShowResult] lists them.
+	Before int    `json:"before"`
+	Counts Counts `json:"counts"`
+}
 
 // FileChange says how one path differs between two states.
 type FileChange struct {
@@ -113,16 +127,18 @@ type LogRequest struct {
 	// All adds undone turns, checkouts and turns that do not count.
 	All     bool
 	Session string
-	// Paths keeps the turns that changed one of these, or something below it.
+	// Paths keeps the turns and edits that changed one of these, or something below it.
 	Paths []string
-	// Files fills Turn.Files, with up to list_files_per_turn paths.
-	Files bool
+	// Files and Changes fill those fields of each turn, up to list_files_per_turn.
+	Files, Changes bool
 }
 
 // LogResult is the outcome of [Service.Log].
 type LogResult struct {
 	Notices
-	Turns []Turn `json:"turns"`
+	// LaterEdits are the person's, recorded since the newest turn in the list.
+	LaterEdits []OwnEdits `json:"later_edits,omitempty"`
+	Turns      []Turn     `json:"turns"`
 }
 
 // ShowRequest is the input of [Service.Show].

@@ -2,6 +2,7 @@ package turnlog
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -47,6 +48,18 @@ func describeChange(c objects.Change) FileChange {
 		change.Type = "symlink"
 	}
 	return change
+}
+
+// describeEach lists a turn's changes under their IDs.
+func describeEach(turn objects.Turn, changes []objects.Change) []Change {
+	described := make([]Change, 0, turn.Changes.Visible)
+	for _, c := range changes {
+		if c.Visible() {
+			id := fmt.Sprintf("%d.%d", turn.Number, len(described)+1)
+			described = append(described, Change{id, describeChange(c), c.Call, c.Tool, c.Unsure, c.Outside()})
+		}
+	}
+	return described
 }
 
 // describeNet lists the changes by path.

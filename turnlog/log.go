@@ -18,6 +18,7 @@ func (e *Engine) Log(ctx context.Context, req LogRequest) (LogResult, error) {
 			return result, err
 		}
 		reverted, ancestor, back := make(reversals), h.state.Head, 0
+		passedEdits := &result.LaterEdits
 		for turn, err := range h.newestFirst(req.All) {
 			if err != nil {
 				return result, err
@@ -33,13 +34,18 @@ func (e *Engine) Log(ctx context.Context, req LogRequest) (LogResult, error) {
 					back++
 				}
 			}
-			if !inSession || !req.All && !turn.Counts() {
+			if !inSession {
 				continue
 			}
-			if listed, err := h.addFiles(&described, turn, filter, req.Files); err != nil {
+			touched, err := h.narrow(&described, turn, filter, req)
+			switch {
+			case err != nil:
 				return result, err
-			} else if listed {
+			case touched && (req.All || turn.Counts()):
 				result.Turns = append(result.Turns, described)
+				passedEdits = &result.Turns[len(result.Turns)-1].EarlierEdits
+			case described.Edits.Total() > 0:
+				*passedEdits = append(*passedEdits, OwnEdits{turn.Number, described.Edits})
 			}
 			if req.Limit > 0 && len(result.Turns) == req.Limit {
 				break
@@ -81,18 +87,32 @@ func (h *history) newestFirst(all bool) iter.Seq2[objects.Turn, error] {
 	}
 }
 
-// addFiles reports whether the turn touched a selected path, and lists some.
-func (h *history) addFiles(described *Turn, turn objects.Turn, filter objects.Filter, list bool) (bool, error) {
-	if len(filter) == 0 && !list {
+// narrow fills in what a log says of the selected paths, and reports whether the
+// turn touched any.
+func (h *history) narrow(described *Turn, turn objects.Turn, filter objects.Filter, req LogRequest) (touched bool, err error) {
+	if len(filter) == 0 && !req.Files && !req.Changes {
 		return true, nil
 	}
 	changes, err := h.changes(turn.Changes)
-	changes = slices.DeleteFunc(slices.Clone(changes), func(c objects.Change) bool { return !c.Visible() || !filter.Selects(c.Path) })
-	if list {
-		files := describeNet(changes)
-		described.Files = files[:min(len(files), h.settings.ListFilesPerTurn)]
+	own, most := selected(changes, filter), h.settings.ListFilesPerTurn
+	if req.Files {
+		files := describeNet(own)
+		described.Files = files[:min(len(files), most)]
 	}
-	return len(filter) == 0 || len(changes) > 0, err
+	if req.Changes {
+		each := slices.DeleteFunc(describeEach(turn, changes), func(c Change) bool { return !filter.Selects(c.Path) })
+		described.Changes, described.MoreChanges = each[:min(len(each), most)], max(len(each)-most, 0)
+	}
+	if len(filter) == 0 || err != nil {
+		return true, err
+	}
+	edits, err := h.changes(turn.Edits)
+	described.Edits = countsOf(objects.Summarize(turn.Edits.ID, selected(edits, filter)))
+	return len(own) > 0, err
+}
+
+func selected(changes []objects.Change, filter objects.Filter) []objects.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c objects.Change) bool { return !c.Visible() || !filter.Selects(c.Path) })
 }
 
 // reversals works out which turns stand reverted, from turns that are noted

@@ -1,9 +1,6 @@
 package turnlog
 
-import (
-	"context"
-	"fmt"
-)
+import "context"
 
 // Show implements [Service].
 func (e *Engine) Show(ctx context.Context, req ShowRequest) (ShowResult, error) {
@@ -16,13 +13,7 @@ func (e *Engine) Show(ctx context.Context, req ShowRequest) (ShowResult, error) 
 		if err != nil {
 			return ShowResult{}, err
 		}
-		result := ShowResult{Notices: h.notices, Turn: h.describe(turn), Changes: make([]Change, 0, turn.Changes.Visible)}
-		for _, c := range changes {
-			if c.Visible() {
-				id := fmt.Sprintf("%d.%d", turn.Number, len(result.Changes)+1)
-				result.Changes = append(result.Changes, Change{id, describeChange(c), c.Call, c.Tool, c.Unsure, c.Outside()})
-			}
-		}
+		result := ShowResult{Notices: h.notices, Turn: h.describe(turn), Changes: describeEach(turn, changes)}
 		edits, err := h.changes(turn.Edits)
 		result.Edits = describeNet(edits)
 		return result, err

@@ -40,31 +40,22 @@ type listedChange struct {
 func keyOf(number int) string { return "@" + strconv.Itoa(number) }
 
 func (c caller) list(ctx context.Context, limit int) (listing, error) {
-	settings, err := c.ws.Settings()
-	if err != nil {
-		return listing{}, err
-	}
-	log, err := c.engine.Log(ctx, turnlog.LogRequest{Limit: limit, Session: c.session})
+	log, err := c.engine.Log(ctx, turnlog.LogRequest{Limit: limit, Session: c.session, Changes: true})
 	if err != nil {
 		return listing{}, err
 	}
 	result := listing{Turns: []listedTurn{}, Warnings: log.Warnings}
 	for i, turn := range log.Turns {
-		shown, err := c.engine.Show(ctx, turnlog.ShowRequest{Ref: strconv.Itoa(turn.Number), Session: c.session})
-		if err != nil {
-			return listing{}, err
-		}
 		listed := listedTurn{
 			Turn: i + 1, Key: keyOf(turn.Number), Kind: turn.Kind, Label: render.Summary(turn.Label, labelWidth),
-			Age: render.Age(turn.Began), Counts: turn.Counts, Changes: []listedChange{},
+			Age: render.Age(turn.Began), Counts: turn.Counts, Changes: []listedChange{}, MoreChanges: turn.MoreChanges,
 		}
 		if turn.RevertedBy != 0 {
 			listed.RevertedBy = keyOf(turn.RevertedBy)
 		}
-		for _, change := range shown.Changes[:min(len(shown.Changes), settings.ListFilesPerTurn)] {
+		for _, change := range turn.Changes {
 			listed.Changes = append(listed.Changes, listedChange{change.ID, change.Path, change.Status, change.Unsure})
 		}
-		listed.MoreChanges = len(shown.Changes) - len(listed.Changes)
 		result.Turns = append(result.Turns, listed)
 	}
 	return result, nil

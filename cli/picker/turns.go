@@ -140,7 +140,10 @@ func (s *turnStep) draw(p *picker, body area) (string, string) {
 			append(append(about, render.Marks(t)...), render.Cyan.Text(render.Author(t))),
 		}
 		if t.Edits.Total() > 0 {
-			item.Add(append(render.Line{render.Dim.Text("── your own edits ")}, render.Tally(t.Edits)...)...)
+			item = append(item, editsLine(t.Edits))
+		}
+		for _, edits := range t.EarlierEdits {
+			item = append(item, editsLine(edits.Counts))
 		}
 		return item
 	})
@@ -152,4 +155,8 @@ func (s *turnStep) draw(p *picker, body area) (string, string) {
 		return heading, "Search: " + s.query + "_   ↑↓ move  Enter choose  Esc clear"
 	}
 	return heading, "↑↓ move  / search  PgUp PgDn ←→ scroll the diff  Enter choose  Esc leave"
+}
+
+func editsLine(counts turnlog.Counts) render.Line {
+	return append(render.Line{render.Dim.Text("── your own edits ")}, render.Tally(counts)...)
 }

@@ -17,6 +17,7 @@ func (v View) Log(r turnlog.LogResult) Page {
 	var p Page
 	if len(r.Turns) == 0 {
 		p.Addf("No turns to list in %s.", Path(r.Root))
+		p.addPassedEdits(r.LaterEdits)
 		return p
 	}
 	rows := make([][]Line, 1, len(r.Turns)+1)
@@ -37,6 +38,7 @@ func (v View) Log(r turnlog.LogResult) Page {
 	p = slices.Grow(p, len(table)+1)
 	p.Addf("Turns in %s", Path(r.Root))
 	p.Add(table[0]...)
+	p.addPassedEdits(r.LaterEdits)
 	for i, t := range r.Turns {
 		line, marks, column := table[i+1], Marks(t), labelColumn
 		line = line[:len(line)-1]
@@ -51,11 +53,22 @@ func (v View) Log(r turnlog.LogResult) Page {
 		if more := t.Counts.Total() - len(t.Files); len(t.Files) > 0 && more > 0 {
 			p.Add(Dim.Textf(under+"and %s more", number(more)))
 		}
+		p.AddTable(len(under), changeRows(t.Changes))
+		if t.MoreChanges > 0 {
+			p.Add(Dim.Textf(under+"and %s more", number(t.MoreChanges)))
+		}
 		if t.Edits.Total() > 0 {
 			p.Add(Dim.Textf(under+"your own edits: %s", countsInWords(t.Edits)))
 		}
+		p.addPassedEdits(t.EarlierEdits)
 	}
 	return p
+}
+
+func (p *Page) addPassedEdits(passed []turnlog.OwnEdits) {
+	for _, edits := range passed {
+		p.Add(Dim.Textf(under+"your own edits: %s (see undo show %d)", countsInWords(edits.Counts), edits.Before))
+	}
 }
 
 // Author names a turn's agent and session briefly. Of a long ID it keeps the
@@ -108,8 +121,20 @@ func (v View) Show(r turnlog.ShowResult) Page {
 		p.AddText(Plain, "    "+strings.ReplaceAll(strings.TrimSpace(t.Label), "\n", "\n    "))
 	}
 
-	var rows [][]Line
-	for _, c := range r.Changes {
+	if len(r.Changes) > 0 {
+		p.Add()
+		p.AddTable(2, changeRows(r.Changes))
+	}
+	if len(r.Edits) > 0 {
+		p.Add()
+		p.Addf("Your own edits before it, which are no part of it:")
+		v.changes(&p, r.Edits)
+	}
+	return p
+}
+
+func changeRows(changes []turnlog.Change) (rows [][]Line) {
+	for _, c := range changes {
 		name := Line{Name(c.FileChange)}
 		if call := strings.TrimSpace(c.Tool + " " + c.Call); call != "" {
 			name = append(name, Dim.Text("  by "+call))
@@ -122,16 +147,7 @@ func (v View) Show(r turnlog.ShowResult) Page {
 		}
 		rows = append(rows, []Line{{Plain.Text(c.ID)}, {Status(c.FileChange)}, name})
 	}
-	if len(rows) > 0 {
-		p.Add()
-		p.AddTable(2, rows)
-	}
-	if len(r.Edits) > 0 {
-		p.Add()
-		p.Addf("Your own edits before it, which are no part of it:")
-		v.changes(&p, r.Edits)
-	}
-	return p
+	return rows
 }
 
 // facts is a table of names and values.

@@ -5,7 +5,6 @@ import type { Translate } from '../shared/labels.ts'
 import { type Include, MODES } from '../shared/protocol.ts'
 import { reportText } from '../shared/report.ts'
 import { excerpt, messageOf } from '../shared/text.ts'
-import type { Config } from './config.ts'
 import type { Files } from './files.ts'
 import { DEFAULT_LIMIT, listText } from './listing.ts'
 import type { Rewinder } from './rewind.ts'
@@ -17,13 +16,13 @@ interface Input {
   include: Include
 }
 
-export function undoCommand(name: string, files: Files, config: Config, t: Translate): CommandDefinition {
+export function undoCommand(name: string, files: Files, t: Translate): CommandDefinition {
   const hint = '[list | restore [turn] | dry [turn] | id <id>] [--force] [--unsure]'
   const about = { name, description: "List or undo this session's file changes", input: { hint } }
   return command(about, t, async ({ agent, words, flags, include }) => {
     const [verb = 'list', argument, ...extra] = words
     if (verb === 'list' && !argument && flags.length === 0) {
-      return { kind: 'success', text: listText(await files.list(agent, DEFAULT_LIMIT), t, config.listFilesPerTurn) }
+      return { kind: 'success', text: listText(await files.list(agent, DEFAULT_LIMIT), t) }
     }
     const known = verb === 'restore' || verb === 'dry' || (verb === 'id' && argument)
     if (!known || extra.length > 0) return undefined

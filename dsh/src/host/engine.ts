@@ -17,9 +17,11 @@ export interface Turn {
   undone?: boolean
   reverted_by?: number
   reverts?: number[]
+  changes?: Change[]
+  more_changes?: number
 }
 
-export interface Change {
+interface Change {
   id: string
   path: string
   status: 'added' | 'modified' | 'deleted'
@@ -122,10 +124,6 @@ export class Engine {
   /** Every turn of the session, newest first, with those that changed nothing. */
   history(scope: Scope): Promise<Turn[]> {
     return this.log(scope, ['--all'])
-  }
-
-  async changes(scope: Scope, turn: Turn): Promise<Change[]> {
-    return (await this.run<Result & { changes: Change[] }>(scope, 'show', [`${turn.number}`], this.deadline())).changes
   }
 
   #explain(failure: { code?: unknown; signal?: unknown } | null, stderr: string): string {

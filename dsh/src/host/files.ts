@@ -7,7 +7,7 @@ import type { Translate } from '../shared/labels.ts'
 import { type Report, wrote } from '../shared/protocol.ts'
 import { printable } from '../shared/text.ts'
 import type { Capture } from './capture.ts'
-import { type Change, type Engine, EngineError, type RestoreResult, type Scope, type Turn } from './engine.ts'
+import { type Engine, EngineError, type RestoreResult, type Scope, type Turn } from './engine.ts'
 import { withdrawnIds } from './messages.ts'
 import type { Recorder } from './recorder.ts'
 import { type RestoreOptions, revertNarrowly } from './revert.ts'
@@ -21,14 +21,11 @@ export interface Selection {
 }
 
 export interface ListedTurn extends Turn {
-  changes: Change[]
   /** A rewind withdrew its prompt, which a list must not bring back before the model. */
   withdrawn: boolean
 }
 
 const PATHS_IN_A_NOTE = 20
-/** Each listed turn takes a process, which spends most of its time starting. */
-const PROCESSES_AT_ONCE = 10
 
 export class Files {
   readonly #ctx: Context
@@ -45,17 +42,9 @@ export class Files {
 
   /** The session's newest turns that count, in the order in which a selection counts them. */
   async list(agent: Agent, limit: number): Promise<ListedTurn[]> {
-    const scope = await this.#scope(agent)
+    const turns = await this.#engine.log(await this.#scope(agent), [`-n=${limit}`, '--changes'])
     const withdrawn = withdrawnIds(agent.session)
-    const describe = async (turn: Turn): Promise<ListedTurn> => ({
-      ...turn,
-      withdrawn: withdrawn.has(turn.key ?? ''),
-      changes: await this.#engine.changes(scope, turn),
-    })
-    const turns = await this.#engine.log(scope, [`-n=${limit}`])
-    const listed: ListedTurn[] = []
-    while (turns.length > 0) listed.push(...(await Promise.all(turns.splice(0, PROCESSES_AT_ONCE).map(describe))))
-    return listed
+    return turns.map((turn) => ({ ...turn, withdrawn: withdrawn.has(turn.key ?? '') }))
   }
 
   async history(agent: Agent): Promise<Turn[]> {

@@ -39,12 +39,12 @@ export function apply(ctx: Context, config: Config): void {
   }
   afterOthers(() => {
     const forModel = new Files(ctx, engine, capture, english)
-    capture.ignoreTool(claim('undo', 'undo_turn', (free) => ctx.tools.register(undoTool(free, forModel, config))))
+    capture.ignoreTool(claim('undo', 'undo_turn', (free) => ctx.tools.register(undoTool(free, forModel))))
   })
   const rewindName = Promise.withResolvers<string>()
   ctx.inject(['commands'], ({ commands }) =>
     afterOthers(() => {
-      claim('undo', 'undo-turn', (free) => commands.register(undoCommand(free, files, config, t)))
+      claim('undo', 'undo-turn', (free) => commands.register(undoCommand(free, files, t)))
       rewindName.resolve(claim('rewind', 'rewind-turn', (free) => commands.register(rewindCommand(free, rewinder, t))))
     }),
   )

@@ -1,7 +1,6 @@
 import { defineTool, type ToolDefinition } from '@deepseek-ai/dsh-tools'
 import { english } from '../shared/labels.ts'
 import { reportText } from '../shared/report.ts'
-import type { Config } from './config.ts'
 import type { Files } from './files.ts'
 import { DEFAULT_LIMIT, listText } from './listing.ts'
 
@@ -21,7 +20,7 @@ const parameters = {
 } as const
 
 /** The model's door to file undo. */
-export function undoTool(name: string, files: Files, config: Config): ToolDefinition {
+export function undoTool(name: string, files: Files): ToolDefinition {
   return defineTool({
     name,
     description:
@@ -37,7 +36,7 @@ export function undoTool(name: string, files: Files, config: Config): ToolDefini
       if (limit < 1 || limit > MAX_LIMIT) throw new Error(`limit must be from 1 to ${MAX_LIMIT}`)
       if (!agent) throw new Error(english('noWorkspace'))
 
-      if (action === 'list') return listText(await files.list(agent, limit), english, config.listFilesPerTurn)
+      if (action === 'list') return listText(await files.list(agent, limit), english)
       const report = await files.undo(agent, { turn: turn?.toString(), id }, options)
       return reportText(report, english, (option) =>
         JSON.stringify({ action, ...report.again, ...options, [option]: true }),
