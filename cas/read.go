@@ -14,6 +14,9 @@ import (
 // already describe terabytes.
 const maxListDepth = 3
 
+// maxPresized is how far a blob's size is believed before its content is read.
+const maxPresized = 64 << 20
+
 // stored is a blob as a layer holds it.
 type stored struct {
 	header
@@ -33,8 +36,8 @@ func (s *Store) get(id ID, depth int) ([]byte, error) {
 	if blob.form != chunked {
 		return s.expand(id, blob)
 	}
-	var content bytes.Buffer
-	err = s.copyChunks(&content, id, blob, depth)
+	content := bytes.NewBuffer(make([]byte, 0, min(blob.size, maxPresized)))
+	err = s.copyChunks(content, id, blob, depth)
 	return content.Bytes(), err
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 	"unsafe"
 )
 
@@ -144,12 +145,12 @@ func (r *Reader) Hash() (hash [32]byte) {
 // List reads what [AppendList] wrote.
 func List[T any](r *Reader, readItem func(*Reader) T) []T {
 	count := r.UpTo(r.Len())
-	if count == 0 {
-		return nil
-	}
-	// A count is only a claim until its items have been read.
-	items := make([]T, 0, min(count, 4096))
+	var items []T
 	for len(items) < count && !r.failed {
+		// A count is only a claim, so it is believed in proportion to what has been read.
+		if len(items) == cap(items) {
+			items = slices.Grow(items, min(count-len(items), 4096+16*len(items)))
+		}
 		items = append(items, readItem(r))
 	}
 	return items
