@@ -60,8 +60,8 @@ func FuzzSocketMessage(f *testing.F) {
 		_, _ = conn.Write(append([]byte{'c'}, message...)) // it may hang up first
 		// Hanging up would cancel a whole call, and only that ends a broken one.
 		decoder := gob.NewDecoder(bytes.NewReader(message))
-		nameErr, requestErr := decoder.DecodeValue(reflect.Value{}), decoder.DecodeValue(reflect.Value{})
-		if nameErr != nil || requestErr != nil {
+		// A decoder may panic if it is used again after an error.
+		if decoder.Decode(new(string)) != nil || decoder.DecodeValue(reflect.Value{}) != nil {
 			_ = conn.CloseWrite()
 		}
 		answer, err := io.ReadAll(conn)

@@ -107,10 +107,12 @@ func (d *directory) appendPieces(pieces []string) (_ []string, size int) {
 }
 
 func readDirectory(r *wire.Reader) *directory {
-	return &directory{
+	d := &directory{
 		id: r.Hash(), stamp: stamp(r.Uint64()), rules: r.Uint64(), repo: r.Bool(), revisit: r.Bool(),
 		totals: totals{r.Int(), r.Int64(), r.Int(), r.Int()}, saved: r.Text(),
 	}
+	r.Require(d.saved != "") // or it would pass for one that is loaded, and empty
+	return d
 }
 
 func (d *directory) encodeEntries() []byte {
