@@ -173,8 +173,12 @@ func (w *watcher) queued() (size, fd int) {
 
 // remounted reports whether any mount has come or gone since it last asked.
 func (w *watcher) remounted() bool {
-	changed, _ := unix.Poll([]unix.PollFd{{Fd: int32(w.mounts), Events: unix.POLLPRI}}, 0)
-	return changed != 0
+	for {
+		// The runtime's own signals interrupt even a poll that does not wait.
+		if changed, err := unix.Poll([]unix.PollFd{{Fd: int32(w.mounts), Events: unix.POLLPRI}}, 0); !errors.Is(err, unix.EINTR) {
+			return changed != 0
+		}
+	}
 }
 
 func (w *watcher) parse(events []byte, into *suspects) {
