@@ -74,7 +74,6 @@ func pickerHistory(t *testing.T, mode string) *sandbox {
 		echo login > a; echo login > b
 		undo end --session s1
 		echo mine > notes
-		undo run -m 'a question' -- true
 		undo run -m "$(printf '修复登录错误修复登录错误修复登录错误修复登录错误\033[2J')" -- sh -c 'seq -f 第%g行 100 > c'`)
 	return box
 }
@@ -91,7 +90,7 @@ func TestRewindTakesBackTickedFiles(t *testing.T) {
 		t.Parallel()
 		box := pickerHistory(t, mode)
 		w := openWindow(t, box, "undo rewind")
-		w.press(`>4 修复.*your own edits \+1.*2 fix the login bug.*claude s1`)
+		w.press(`>3 修复.*your own edits \+1.*2 fix the login bug.*claude s1`)
 		box.sh(t, "undo status") // the picker leaves the store free
 		w.press(`1 of 3 match.*>2 fix the login bug.*-old.*\+login`, "/", "LOGIN")
 		w.press(`> Take back this turn`, "Enter")
@@ -113,6 +112,13 @@ func TestRewindGoesBackToBeforeATurn(t *testing.T) {
 	w.press(`your own edits: notes.*y do it`, "Enter")
 	w.press(`Went back to before turn 2.*exit 0`, "y")
 	wantFiles(t, box, "old old old")
+}
+
+func TestRewindShowsEditsBeforeATurnThatChangedNothing(t *testing.T) {
+	t.Parallel()
+	box := testSandbox(t, "direct")
+	box.sh(t, "undo run -m first -- touch a; rm a; undo run -- true; undo run -m last -- touch b")
+	openWindow(t, box, "undo rewind").press(`>3 last.*your own edits -1.*1 first`)
 }
 
 func TestRewindMarksFolders(t *testing.T) {

@@ -8,8 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
+
+	"github.com/undo-engine/undo/fuzz/mounts"
 )
 
 var (
@@ -27,12 +28,10 @@ const roleVariable = "UNDO_FAULTS_ROLE"
 var binary string
 
 func TestMain(m *testing.M) {
-	switch role := os.Getenv(roleVariable); {
-	case role == "puppet":
+	if os.Getenv(roleVariable) == "puppet" {
 		servePuppet()
-	case role == "" && os.Geteuid() == 0:
-		runWithPrivateMounts()
 	}
+	mounts.Isolate()
 	dir, err := os.MkdirTemp("", "undo-faults-")
 	if err != nil {
 		panic(err)
@@ -43,18 +42,6 @@ func TestMain(m *testing.M) {
 		panic(fmt.Sprintf("%v: %s", err, out))
 	}
 	m.Run()
-}
-
-// runWithPrivateMounts runs the tests in a mount namespace, so that no disk stays
-// mounted however they end. It returns only if that is not allowed.
-func runWithPrivateMounts() {
-	tests := exec.Command(self(), os.Args[1:]...)
-	tests.Env, tests.Stdout, tests.Stderr = append(os.Environ(), roleVariable+"=tests"), os.Stdout, os.Stderr
-	tests.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL}
-	if tests.Start() == nil {
-		_ = tests.Wait()
-		os.Exit(tests.ProcessState.ExitCode())
-	}
 }
 
 func self() string {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/undo-engine/undo/cli"
+	"github.com/undo-engine/undo/fuzz/mounts"
 )
 
 var (
@@ -34,6 +35,7 @@ func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "undo" {
 		os.Exit(runAsUndo())
 	}
+	mounts.Isolate()
 	if err := makeScratch(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

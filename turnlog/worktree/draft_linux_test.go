@@ -11,21 +11,11 @@ import (
 	"github.com/undo-engine/undo/turnlog/worktree"
 )
 
-// Any mount on the machine, such as another test's, makes the watcher doubt
-// everything. So no test can count on one particular draft.
-
-// confirmedDraft returns a draft that has read a file, and that still holds.
-func (r *rig) confirmedDraft(name string) *worktree.Draft {
+func (r *rig) draft() *worktree.Draft {
 	r.Helper()
-	for range 20 {
-		check(r.T, os.Chmod(r.path(name), 0o644))
-		if draft, err := r.Draft(r.Context(), r.options()); err == nil && r.Confirm(r.Context(), draft, r.options()) != nil {
-			return draft
-		}
-		r.scan()
-	}
-	r.Fatal("no draft was confirmed")
-	return nil
+	draft, err := r.Draft(r.Context(), r.options())
+	check(r.T, err)
+	return draft
 }
 
 func TestAConfirmedDraftIsWhatAScanFinds(t *testing.T) {
@@ -34,11 +24,7 @@ func TestAConfirmedDraftIsWhatAScanFinds(t *testing.T) {
 	r.scan()
 	for step := range 600 {
 		done := meddle(r, random, outside)
-		draft, err := r.Draft(t.Context(), r.options())
-		if err != nil {
-			r.agrees(done)
-			continue
-		}
+		draft := r.draft()
 		if step%3 == 0 {
 			done += ", then " + meddle(r, random, outside)
 		}
@@ -51,7 +37,7 @@ func TestAConfirmedDraftIsWhatAScanFinds(t *testing.T) {
 			r.agrees(done)
 		}
 	}
-	if confirmed < 300 {
+	if confirmed < 400 {
 		t.Errorf("only %d drafts were confirmed", confirmed)
 	}
 }
@@ -76,7 +62,10 @@ func TestChangesWithoutEventsSpoilADraft(t *testing.T) {
 		{"a lower limit", func() { r.policy.MaxFileSize = 3 }},
 		{"a new rule of git's", func() { r.write(".git/info/exclude", "db") }},
 	} {
-		draft := r.confirmedDraft("db")
+		draft := r.draft()
+		if r.Confirm(t.Context(), draft, r.options()) == nil {
+			t.Fatalf("the draft was refused before %s", change.name)
+		}
 		if change.make(); r.Confirm(t.Context(), draft, r.options()) != nil {
 			t.Errorf("the draft was confirmed after %s", change.name)
 		}
