@@ -94,6 +94,9 @@ func (h *history) narrow(described *Turn, turn objects.Turn, filter objects.Filt
 		return true, nil
 	}
 	changes, err := h.changes(turn.Changes)
+	if err != nil {
+		return false, err
+	}
 	own, most := selected(changes, filter), h.settings.ListFilesPerTurn
 	if req.Files {
 		files := describeNet(own)
@@ -103,8 +106,8 @@ func (h *history) narrow(described *Turn, turn objects.Turn, filter objects.Filt
 		each := slices.DeleteFunc(describeEach(turn, changes), func(c Change) bool { return !filter.Selects(c.Path) })
 		described.Changes, described.MoreChanges = each[:min(len(each), most)], max(len(each)-most, 0)
 	}
-	if len(filter) == 0 || err != nil {
-		return true, err
+	if len(filter) == 0 {
+		return true, nil
 	}
 	edits, err := h.changes(turn.Edits)
 	described.Edits = countsOf(objects.Summarize(turn.Edits.ID, selected(edits, filter)))

@@ -50,13 +50,11 @@ func (v View) Log(r turnlog.LogResult) Page {
 		for _, file := range t.Files {
 			p.Add(Plain.Text(under), Status(file), Plain.Text(" "), Name(file))
 		}
-		if more := t.Counts.Total() - len(t.Files); len(t.Files) > 0 && more > 0 {
-			p.Add(Dim.Textf(under+"and %s more", number(more)))
+		if len(t.Files) > 0 {
+			p.addMore(under, t.Counts.Total()-len(t.Files))
 		}
 		p.AddTable(len(under), changeRows(t.Changes))
-		if t.MoreChanges > 0 {
-			p.Add(Dim.Textf(under+"and %s more", number(t.MoreChanges)))
-		}
+		p.addMore(under, t.MoreChanges)
 		if t.Edits.Total() > 0 {
 			p.Add(Dim.Textf(under+"your own edits: %s", countsInWords(t.Edits)))
 		}

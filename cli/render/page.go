@@ -157,3 +157,10 @@ func Cells(spans ...Span) []Line {
 func trimEnding(line string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 }
+
+// addMore ends a list that leaves out so many, if any.
+func (p *Page) addMore(indent string, more int) {
+	if more > 0 {
+		p.Add(Dim.Textf("%sand %s more", indent, number(more)))
+	}
+}

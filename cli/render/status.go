@@ -66,9 +66,7 @@ func (v View) uncoveredList(p *Page, c turnlog.Coverage) {
 		rows = append(rows, Cells(Dim.Text(u.Reason), Plain.Text(Path(u.Path))))
 	}
 	p.AddTable(2, rows)
-	if more := c.NotCoveredTotal - shown; more > 0 {
-		p.Add(Dim.Textf("  and %s more", number(more)))
-	}
+	p.addMore("  ", c.NotCoveredTotal-shown)
 	v.howToCover(p, c.NotCovered)
 }
 

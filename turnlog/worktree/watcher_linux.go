@@ -173,12 +173,11 @@ func (w *watcher) queued() (size, fd int) {
 
 // remounted reports whether any mount has come or gone since it last asked.
 func (w *watcher) remounted() bool {
-	for {
-		// The runtime's own signals interrupt even a poll that does not wait.
-		if changed, err := unix.Poll([]unix.PollFd{{Fd: int32(w.mounts), Events: unix.POLLPRI}}, 0); !errors.Is(err, unix.EINTR) {
-			return changed != 0
-		}
-	}
+	// The runtime's own signals interrupt even a poll that does not wait.
+	changed, _ := disk.Retry(func() (int, error) {
+		return unix.Poll([]unix.PollFd{{Fd: int32(w.mounts), Events: unix.POLLPRI}}, 0)
+	})
+	return changed != 0
 }
 
 func (w *watcher) parse(events []byte, into *suspects) {

@@ -17,8 +17,8 @@ type Dir struct{ fd int }
 // scan two more system calls.
 type File struct{ fd int }
 
-// retry repeats a call that a signal has interrupted, as happens on network disks.
-func retry[T any](call func() (T, error)) (T, error) {
+// Retry repeats a call that a signal has interrupted, as happens on network disks.
+func Retry[T any](call func() (T, error)) (T, error) {
 	for {
 		if result, err := call(); !errors.Is(err, unix.EINTR) {
 			return result, err
@@ -27,7 +27,7 @@ func retry[T any](call func() (T, error)) (T, error) {
 }
 
 func open(dir int, name string, flags int) (int, error) {
-	return retry(func() (int, error) {
+	return Retry(func() (int, error) {
 		return unix.Openat(dir, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o600)
 	})
 }
@@ -55,7 +55,7 @@ func (d Dir) Names() ([]string, error) {
 	defer listBuffers.Put(buffer)
 	var names []string
 	for {
-		n, err := retry(func() (int, error) { return unix.ReadDirent(d.fd, buffer[:]) })
+		n, err := Retry(func() (int, error) { return unix.ReadDirent(d.fd, buffer[:]) })
 		if n <= 0 {
 			return names, err
 		}
@@ -139,7 +139,7 @@ func (f File) Info() (Info, error) {
 }
 
 func (f File) Read(buffer []byte) (int, error) {
-	n, err := retry(func() (int, error) { return unix.Read(f.fd, buffer) })
+	n, err := Retry(func() (int, error) { return unix.Read(f.fd, buffer) })
 	if n == 0 && len(buffer) > 0 {
 		err = io.EOF
 	}
@@ -149,7 +149,7 @@ func (f File) Read(buffer []byte) (int, error) {
 func (f File) Write(data []byte) (written int, err error) {
 	for written < len(data) && err == nil {
 		var n int
-		n, err = retry(func() (int, error) { return unix.Write(f.fd, data[written:]) })
+		n, err = Retry(func() (int, error) { return unix.Write(f.fd, data[written:]) })
 		written += max(n, 0)
 	}
 	return written, err
@@ -159,7 +159,7 @@ func (f File) Write(data []byte) (written int, err error) {
 func (f File) WriteAt(data []byte, offset int64) (written int, err error) {
 	for written < len(data) && err == nil {
 		var n int
-		n, err = retry(func() (int, error) { return unix.Pwrite(f.fd, data[written:], offset+int64(written)) })
+		n, err = Retry(func() (int, error) { return unix.Pwrite(f.fd, data[written:], offset+int64(written)) })
 		written += max(n, 0)
 	}
 	return written, err
